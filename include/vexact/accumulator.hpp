@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "vexact/detail/operand.hpp"
+
+namespace vexact {
+
+class Accumulator;
+
+namespace detail {
+
+/// One operand adds elements and two add products.
+VEXACT_API void accumulate(Accumulator& accumulator, std::span<const Graph> operands, const Options& options);
+/// The default types are those of a one-shot call on everything that was added. `max_abs_diff` is not offered.
+VEXACT_API Scalar reduce(Reduction reduction, const Accumulator& accumulator, std::optional<Type> as,
+                         std::int64_t ddof);
+VEXACT_API Summary summarize(const Accumulator& accumulator, std::optional<Type> as, std::int64_t ddof);
+
+/// f32 and f64 are rounded; i64 and u64 are exact, and need every element to have been an integer.
+template <class R>
+concept TotalType = Element<R> && (std::floating_point<R> || (std::integral<R> && sizeof(R) == 8));
+
+}  // namespace detail
+
+/// The exact state of every reduction over the data seen so far: any element types, from any devices. It has a fixed
+/// size and rounds only when asked, so no split or order of the data changes a sum. Indices count through the data in
+/// the order that it was added or merged. A call that throws leaves it as it was.
+class VEXACT_API Accumulator {
+ public:
+  Accumulator();
+
+  /// Reduces the operand where it lives, and waits.
+  template <Operand E>
+  void add(const E& x, const Options& options = {}) {
+    detail::accumulate(*this, std::array{detail::graph_of(x)}, options);
+  }
+
+  /// Adds the exact products to `dot`, and to nothing else.
+  template <Operand A, Operand B>
+  void add_products(const A& a, const B& b, const Options& options = {}) {
+    detail::accumulate(*this, std::array{detail::graph_of(a), detail::graph_of(b)}, options);
+  }
+
+  /// As if `later`'s data were added after this one's.
+  void merge(const Accumulator& later);
+
+  [[nodiscard]] std::int64_t count() const;
+  [[nodiscard]] std::int64_t skipped() const;
+
+  template <detail::TotalType R = double>
+  [[nodiscard]] R sum() const {
+    return result<R>(detail::Reduction::sum);
+  }
+
+  template <detail::TotalType R = double>
+  [[nodiscard]] R dot() const {
+    return result<R>(detail::Reduction::dot);
+  }
+
+  template <std::floating_point R = double>
+  [[nodiscard]] R mean() const {
+    return result<R>(detail::Reduction::mean);
+  }
+
+  template <std::floating_point R = double>
+  [[nodiscard]] R norm() const {
+    return result<R>(detail::Reduction::norm);
+  }
+
+  template <std::floating_point R = double>
+  [[nodiscard]] R variance(const Options& options = {}) const {
+    return result<R>(detail::Reduction::variance, options.ddof);
+  }
+
+  template <std::floating_point R = double>
+  [[nodiscard]] R stdev(const Options& options = {}) const {
+    return result<R>(detail::Reduction::stdev, options.ddof);
+  }
+
+  /// The extremes are found exactly, across types, and then cast to `T`.
+  template <detail::Element T = double>
+  [[nodiscard]] T min() const {
+    return result<T>(detail::Reduction::min);
+  }
+
+  template <detail::Element T = double>
+  [[nodiscard]] T max() const {
+    return result<T>(detail::Reduction::max);
+  }
+
+  [[nodiscard]] std::int64_t argmin() const { return result<std::int64_t>(detail::Reduction::argmin); }
+  [[nodiscard]] std::int64_t argmax() const { return result<std::int64_t>(detail::Reduction::argmax); }
+
+  template <std::floating_point R = double, detail::Element T = R>
+  [[nodiscard]] Stats<T, R> stats(const Options& options = {}) const {
+    return detail::typed<T, R>(detail::summarize(*this, detail::type_of<R>, options.ddof));
+  }
+
+  /// A versioned form that is the same on every machine, and that every later release reads.
+  [[nodiscard]] std::vector<std::byte> to_bytes() const;
+  /// Throws a `ValueError` if the bytes are truncated, damaged or from a newer format.
+  static Accumulator from_bytes(std::span<const std::byte> bytes);
+
+ private:
+  friend struct AccumulatorAccess;
+
+  template <class R>
+  [[nodiscard]] R result(detail::Reduction reduction, std::int64_t ddof = 0) const {
+    return detail::reduce(reduction, *this, detail::type_of<R>, ddof).template as<R>();
+  }
+
+  alignas(std::uint64_t) std::array<std::byte, 2560> state_;
+};
+
+}  // namespace vexact

@@ -1,0 +1,49 @@
+#pragma once
+
+// The untyped entry points. The typed templates, the command and the Python module all call these.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "vexact/detail/api.hpp"
+#include "vexact/detail/graph.hpp"
+#include "vexact/options.hpp"
+#include "vexact/results.hpp"
+
+namespace vexact::detail {
+
+enum class Reduction : std::uint8_t { sum, mean, norm, variance, stdev, min, max, argmin, argmax, dot, max_abs_diff };
+
+using Summary = Stats<Scalar, Scalar>;
+
+/// `dot` and `max_abs_diff` take two operands and the others one. `as` is f32, f64, or absent for the default type;
+/// the extremes, their indices (i64) and `max_abs_diff` ignore it.
+VEXACT_API Scalar reduce(Reduction reduction, std::span<const Graph> operands, std::optional<Type> as,
+                         const Options& options);
+VEXACT_API Summary summarize(const Graph& x, std::optional<Type> as, const Options& options);
+/// Enqueues `sum`, `dot` or `norm`. `output` is a plain array of one f32 or f64.
+VEXACT_API void reduce_into(Reduction reduction, const Graph& output, std::span<const Graph> operands,
+                            const Options& options);
+VEXACT_API Comparison compare(const Graph& actual, const Graph& expected, const CompareOptions& options);
+
+/// Each output is a plain or shaped array.
+VEXACT_API void assign(std::span<const Graph> outputs, std::span<const Graph> values, const RunOptions& options);
+VEXACT_API void copy(const Array& destination, const Array& source, const RunOptions& options);
+/// Evaluates `value` where its data lives, moves the result to `destination` on any device, and waits.
+VEXACT_API void initialize(const Array& destination, const Graph& value);
+
+enum class Memory : std::uint8_t { ordinary, pinned };
+
+/// Uninitialised memory for `size` elements.
+VEXACT_API std::shared_ptr<void> allocate(std::int64_t size, Type type, Device device,
+                                          Memory memory = Memory::ordinary);
+/// The GPU that owns device or managed memory; the CPU for any other pointer.
+VEXACT_API Device device_of(const void* pointer);
+/// Throws unless the array's size is valid and its pointer is aligned and usable on its device.
+VEXACT_API void validate(const Array& array);
+/// Throws unless the elements first, first + step, ... (`count` of them) all lie in [0, size).
+VEXACT_API void validate_slice(std::int64_t size, std::int64_t first, std::int64_t count, std::int64_t step);
+
+}  // namespace vexact::detail

@@ -1,0 +1,249 @@
+#pragma once
+
+// Element-wise expressions. Each step is one IEEE 754 operation in its own type, never contracted or reordered.
+// Nothing is computed until an expression is reduced or assigned.
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "vexact/view.hpp"
+
+namespace vexact {
+
+/// An expression whose elements are of type `T`. It shares ownership of the `Vector`s that it reads, and borrows
+/// everything else.
+template <detail::Element T>
+class Expression {
+ public:
+  using value_type = T;
+
+  explicit Expression(detail::Graph graph) : graph_(std::move(graph)) {}
+
+  [[nodiscard]] const detail::Graph& graph() const { return graph_; }
+
+ private:
+  detail::Graph graph_;
+};
+
+namespace detail {
+
+/// An operand that is still valid after the statement that names it.
+template <class E>
+concept Holdable = HasGraph<std::remove_cvref_t<E>> || (Operand<E> && Outlives<E>);
+
+/// What a function of this file takes: operands and host scalars, but not scalars alone.
+template <class... E>
+concept Arguments = ((Holdable<E> || HostScalar<E>) && ...) && (Holdable<E> || ...);
+
+template <class E>
+inline constexpr bool is_ours = HasGraph<E>;
+
+template <class T>
+inline constexpr bool is_ours<View<T>> = true;
+
+/// Operators need one side of ours, so that they never capture two standard containers.
+template <class... E>
+concept OperatorArguments = (is_ours<std::remove_cvref_t<E>> || ...) && Arguments<E...>;
+
+template <Op Step, class... E>
+auto apply(const E&... operands) {
+  constexpr std::optional<Type> computed_in =
+      compute_type(Step, std::array{OperandType{element_type<E>, HostScalar<E>}...});
+  static_assert(computed_in.has_value(), "u64 does not mix with a signed type, and a condition must be bool or u8");
+  using T = Native<step_type(Step, computed_in.value_or(Type::f64))>;
+  return Expression<T>(Graph::apply(Step, std::array{graph_of(operands)...}));
+}
+
+}  // namespace detail
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator+(A&& a, B&& b) {
+  return detail::apply<detail::Op::add>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator-(A&& a, B&& b) {
+  return detail::apply<detail::Op::subtract>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator*(A&& a, B&& b) {
+  return detail::apply<detail::Op::multiply>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator/(A&& a, B&& b) {
+  return detail::apply<detail::Op::divide>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator<(A&& a, B&& b) {
+  return detail::apply<detail::Op::less>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator<=(A&& a, B&& b) {
+  return detail::apply<detail::Op::less_equal>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator>(A&& a, B&& b) {
+  return detail::apply<detail::Op::greater>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator>=(A&& a, B&& b) {
+  return detail::apply<detail::Op::greater_equal>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator==(A&& a, B&& b) {
+  return detail::apply<detail::Op::equal>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator!=(A&& a, B&& b) {
+  return detail::apply<detail::Op::not_equal>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator&(A&& a, B&& b) {
+  return detail::apply<detail::Op::logical_and>(a, b);
+}
+
+template <class A, class B>
+  requires detail::OperatorArguments<A, B>
+auto operator|(A&& a, B&& b) {
+  return detail::apply<detail::Op::logical_or>(a, b);
+}
+
+template <class A>
+  requires detail::OperatorArguments<A>
+auto operator-(A&& a) {
+  return detail::apply<detail::Op::negate>(a);
+}
+
+template <class A>
+  requires detail::OperatorArguments<A>
+auto operator!(A&& a) {
+  return detail::apply<detail::Op::logical_not>(a);
+}
+
+template <class A>
+  requires detail::Arguments<A>
+auto abs(A&& a) {
+  return detail::apply<detail::Op::abs>(a);
+}
+
+template <class A>
+  requires detail::Arguments<A>
+auto square(A&& a) {
+  return detail::apply<detail::Op::square>(a);
+}
+
+template <class A>
+  requires detail::Arguments<A>
+auto sqrt(A&& a) {
+  return detail::apply<detail::Op::sqrt>(a);
+}
+
+template <class A>
+  requires detail::Arguments<A>
+auto isnan(A&& a) {
+  return detail::apply<detail::Op::isnan>(a);
+}
+
+template <class A>
+  requires detail::Arguments<A>
+auto isfinite(A&& a) {
+  return detail::apply<detail::Op::isfinite>(a);
+}
+
+/// NaN if either side is NaN; -0 is below +0.
+template <class A, class B>
+  requires detail::Arguments<A, B>
+auto minimum(A&& a, B&& b) {
+  return detail::apply<detail::Op::minimum>(a, b);
+}
+
+template <class A, class B>
+  requires detail::Arguments<A, B>
+auto maximum(A&& a, B&& b) {
+  return detail::apply<detail::Op::maximum>(a, b);
+}
+
+/// a * b + c, rounded once.
+template <class A, class B, class C>
+  requires detail::Arguments<A, B, C>
+auto fma(A&& a, B&& b, C&& c) {
+  return detail::apply<detail::Op::fma>(a, b, c);
+}
+
+template <class Condition, class A, class B>
+  requires detail::Arguments<Condition, A, B>
+auto where(Condition&& condition, A&& a, B&& b) {
+  return detail::apply<detail::Op::where>(condition, a, b);
+}
+
+/// Rounds once. To an integer it truncates and saturates, NaN giving 0.
+template <detail::Element T, detail::Holdable A>
+Expression<T> cast(A&& a) {
+  return Expression<T>(detail::graph_of(a).cast(detail::type_of<T>));
+}
+
+/// 0, 1, 2, ..., as long as whatever it is combined with or assigned to.
+template <detail::Element T = std::int64_t>
+Expression<T> iota() {
+  return Expression<T>(detail::Graph::iota().cast(detail::type_of<T>));
+}
+
+/// 0, 1, ..., size - 1.
+template <detail::Element T = std::int64_t>
+Expression<T> iota(std::integral auto size) {
+  detail::validate_slice(static_cast<std::int64_t>(size), 0, static_cast<std::int64_t>(size), 1);
+  return Expression<T>(detail::Graph::iota(static_cast<std::int64_t>(size)).cast(detail::type_of<T>));
+}
+
+/// A one-element vector as a scalar, read when the work runs. It promotes as a vector of its type does.
+template <detail::Holdable A>
+  requires detail::Container<A>
+Expression<detail::element_t<A>> scalar(A&& a) {
+  return Expression<detail::element_t<A>>(detail::graph_of(a).broadcast());
+}
+
+/// Writes an operand or a scalar to `output`, cast to its type, in one pass. On a GPU it only enqueues.
+/// `output` may be exactly one of the inputs; any other overlap is an error.
+template <detail::Writable Output, class E>
+  requires Operand<E> || detail::HostScalar<E>
+void assign(Output&& output, const E& value, const RunOptions& options = {}) {
+  detail::assign(std::array{detail::Graph(detail::array_of(output))}, std::array{detail::graph_of(value)}, options);
+}
+
+/// Several outputs in one pass: `assign(std::tie(plus, minus), std::tuple{a + b, a - b})`.
+/// Each element's reads come before its writes.
+template <detail::Writable... Output, class... E>
+  requires(sizeof...(Output) == sizeof...(E) && sizeof...(E) > 0)
+void assign(std::tuple<Output...> outputs, const std::tuple<E...>& values, const RunOptions& options = {}) {
+  static_assert((detail::Outlives<Output> && ...), "the tuple holds a copy of an output: use std::tie");
+  detail::assign(
+      std::apply([](auto&... each) { return std::array{detail::Graph(detail::array_of(each))...}; }, outputs),
+      std::apply([](const auto&... each) { return std::array{detail::graph_of(each)...}; }, values), options);
+}
+
+}  // namespace vexact

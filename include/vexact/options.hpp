@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "vexact/device.hpp"
+
+namespace vexact {
+
+/// How work runs. Neither field changes a result.
+struct RunOptions {
+  Stream stream = nullptr;
+  /// The most CPU threads to use; 0 means all that the process may use.
+  int threads = 0;
+};
+
+/// Options of the reductions.
+struct Options {
+  /// `variance` and `stdev` divide by n - ddof.
+  std::int64_t ddof = 0;
+  /// NaNs count as absent. A pair goes if either side is NaN, and indices keep their places.
+  bool skip_nan = false;
+  Stream stream = nullptr;
+  int threads = 0;
+};
+
+/// Options of `compare`. By default only equal values match.
+struct CompareOptions {
+  /// A finite pair matches when abs(actual - expected) <= atol + rtol * abs(expected), each step rounded in f64.
+  double rtol = 0;
+  double atol = 0;
+  /// A finite pair at most this many steps of `actual`'s type apart matches too.
+  std::optional<std::uint64_t> max_ulps = std::nullopt;
+  /// NaN does not match NaN.
+  bool nan_differs = false;
+  Stream stream = nullptr;
+  int threads = 0;
+};
+
+}  // namespace vexact

@@ -1,0 +1,14 @@
+#pragma once
+
+// Exact vector math on GPU and CPU. This header brings in everything but <vexact/mpi.hpp>.
+
+#include "vexact/accumulator.hpp"
+#include "vexact/device.hpp"
+#include "vexact/error.hpp"
+#include "vexact/expression.hpp"
+#include "vexact/float16.hpp"
+#include "vexact/options.hpp"
+#include "vexact/reductions.hpp"
+#include "vexact/results.hpp"
+#include "vexact/vector.hpp"
+#include "vexact/view.hpp"

@@ -1,0 +1,72 @@
+#include "cuda/mailbox.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "cuda/pool.hpp"
+#include "cuda/runtime.hpp"
+#include "vexact/error.hpp"
+
+namespace vexact::detail::cuda {
+namespace {
+
+Pool<Mailbox::Slot> idle_slots;
+
+void release(const Mailbox::Slot& slot) {
+  cudaFree(slot.device);
+  cudaFreeHost(slot.host);
+}
+
+Mailbox::Slot make_slot(Stream stream) {
+  Mailbox::Slot slot{};
+  try {
+    check(cudaMalloc(reinterpret_cast<void**>(&slot.device), Mailbox::zeroed_bytes + Mailbox::scratch_bytes),
+          "allocating scratch memory");
+    check(cudaMallocHost(reinterpret_cast<void**>(&slot.host), Mailbox::reply_bytes + sizeof(unsigned)),
+          "allocating pinned memory");
+    check(cudaMemsetAsync(slot.device, 0, Mailbox::zeroed_bytes, stream), "clearing scratch memory");
+  } catch (const Error&) {
+    release(slot);
+    throw;
+  }
+  return slot;
+}
+
+}  // namespace
+
+Mailbox::Mailbox(Device device, Stream stream) : device_(device), stream_(stream) {
+  refuse_capture(stream);
+  slot_ = idle_slots.take(device, [&] { return make_slot(stream); });
+  *flag() = 0;
+}
+
+Mailbox::~Mailbox() {
+  // Without an answer the zeroed memory is in an unknown state.
+  if (answered_) {
+    idle_slots.put_back(device_, slot_);
+  } else {
+    release(slot_);
+  }
+}
+
+void Mailbox::wait() {
+  using Clock = std::chrono::steady_clock;
+  // A faulted kernel never raises the flag, so the stream is polled too: seldom, because a poll takes a microsecond
+  // by which it may delay the answer.
+  constexpr std::chrono::microseconds poll_interval{200};
+  const std::atomic_ref<unsigned> raised(*flag());
+  for (Clock::time_point next_poll = Clock::now() + poll_interval; raised.load(std::memory_order_acquire) == 0;) {
+    if (Clock::now() < next_poll) continue;
+    const cudaError_t status = cudaStreamQuery(stream_);
+    if (status != cudaErrorNotReady) {
+      check(status, "waiting for the GPU");
+      if (raised.load(std::memory_order_acquire) == 0) throw DeviceError("the GPU finished without an answer");
+    }
+    std::this_thread::yield();
+    next_poll = Clock::now() + poll_interval;
+  }
+  answered_ = true;
+}
+
+}  // namespace vexact::detail::cuda

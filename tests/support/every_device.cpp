@@ -1,0 +1,39 @@
+#include "support/every_device.hpp"
+
+#include "cpu/targets.hpp"
+
+#include <hwy/targets.h>
+
+#include "vexact/error.hpp"
+
+namespace vexact::test {
+
+std::vector<Place> every_place() {
+  std::vector<Place> places;
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    places.push_back({hwy::TargetName(target), target});
+  }
+  places.push_back({"cuda"});
+  return places;
+}
+
+std::vector<Place> both_devices() {
+  const std::vector<Place> places = every_place();
+  return {places.front(), places.back()};
+}
+
+void PlacedTest::SetUp() {
+  if (GetParam().highway_target != 0) {
+    hwy::SetSupportedTargetsForTest(GetParam().highway_target);
+    return;
+  }
+  try {
+    device_ = Device::cuda();
+  } catch (const DeviceError& error) {
+    GTEST_SKIP() << error.what();
+  }
+}
+
+void PlacedTest::TearDown() { hwy::SetSupportedTargetsForTest(0); }
+
+}  // namespace vexact::test
