@@ -12,3 +12,4 @@
 #include "vexact/results.hpp"
 #include "vexact/vector.hpp"
 #include "vexact/view.hpp"
+#include "vexact/words.hpp"
