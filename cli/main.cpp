@@ -1,0 +1,70 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+#include <new>
+#include <string_view>
+
+#include "io/output.hpp"
+#include "subcommands.hpp"
+#include "terminal.hpp"
+
+namespace vexact::cli {
+
+namespace {
+
+constexpr const char* summary = "Exact vector math at memory speed: every result is the true value, rounded once.";
+constexpr const char* examples = R"(  vexact stats data.npy --device cuda
+  vexact stats measurements.csv --histogram
+  vexact norm model.safetensors --all
+  vexact compare output.npz reference.npz --rtol 1e-5
+  vexact eval 'norm(a - b) / norm(b)' a=output.npy b=reference.npy
+  seq 100 | vexact sum
+
+The exit status is 0 when done or equal, 1 when compare finds a difference, and 2 after an error.)";
+
+void declare(const Command& vexact) {
+  add_devices(vexact);
+}
+
+void on_interrupt(int signal) {
+  io::Output::abandon();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+/// This is how a mapped file reports a failed read.
+void on_bus_error(int /*signal*/) {
+  constexpr std::string_view message = "vexact: an input file shrank, or its disk failed, while it was being read\n";
+  io::Output::abandon();
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(static_cast<int>(Status::error));
+}
+
+void handle_signals() {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    if (std::signal(signal, on_interrupt) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  std::signal(SIGBUS, on_bus_error);
+  // Whatever the parent chose, a closed pipe ends the command quietly and a file past its size limit is an error.
+  std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+Status run(int argc, char** argv) {
+  handle_signals();
+  try {
+    return Command::run(argc, argv, summary, examples, declare);
+  } catch (const std::bad_alloc&) {
+    report("out of memory");
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
+  return Status::error;
+}
+
+}  // namespace
+
+}  // namespace vexact::cli
+
+int main(int argc, char** argv) { return static_cast<int>(vexact::cli::run(argc, argv)); }
