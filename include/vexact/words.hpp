@@ -42,6 +42,11 @@ VEXACT_API std::int64_t clamp_words(const Array& output, const Text& text, std::
 template <class C>
 concept Bytes = Container<C> && (type_of<Pointee<C>> == Type::u8 || type_of<Pointee<C>> == Type::i8);
 
+template <Bytes C>
+Text text_of(const C& bytes) {
+  return Text{array_of(bytes)};
+}
+
 template <class C>
 concept ByteOutput = Bytes<C> && Writable<C>;
 
@@ -61,19 +66,19 @@ namespace words {
 /// How many words there are.
 template <detail::Bytes Text>
 std::int64_t count(const Text& text, const RunOptions& options = {}) {
-  return detail::word_count({detail::array_of(text)}, options);
+  return detail::word_count(detail::text_of(text), options);
 }
 
 /// `count` is one i64.
 template <detail::CountOutput Count, detail::Bytes Text>
 void count_into(Count&& count, const Text& text, const RunOptions& options = {}) {
-  detail::word_count_into(detail::array_of(count), {detail::array_of(text)}, options);
+  detail::word_count_into(detail::array_of(count), detail::text_of(text), options);
 }
 
-/// `output` is i32 or i64, and as long as the text.
+/// `output` is i32 or i64, and at least as long as the text.
 template <detail::IndexOutput Output, detail::Bytes Text>
 void positions_into(Output&& output, const Text& text, const RunOptions& options = {}) {
-  detail::word_positions(detail::array_of(output), {detail::array_of(text)}, options);
+  detail::word_positions(detail::array_of(output), detail::text_of(text), options);
 }
 
 /// For each byte, the place of its character in its word, from 1; 0 at separators.
@@ -88,14 +93,14 @@ Vector<Index> positions(const Text& text, const RunOptions& options = {}) {
 /// Writes the heads to the front of `output`, which is i32 or i64, and returns their number.
 template <detail::IndexOutput Output, detail::Bytes Text>
 std::int64_t heads_into(Output&& output, const Text& text, const RunOptions& options = {}) {
-  return detail::word_heads(detail::array_of(output), {detail::array_of(text)}, options);
+  return detail::word_heads(detail::array_of(output), detail::text_of(text), options);
 }
 
 /// Leaves their number in `count`, one i64, and does not wait. So `output` must have room for the most words that a
 /// text of this size can hold: (size + 1) / 2.
 template <detail::IndexOutput Output, detail::CountOutput Count, detail::Bytes Text>
 void heads_into(Output&& output, Count&& count, const Text& text, const RunOptions& options = {}) {
-  detail::word_heads_into(detail::array_of(output), detail::array_of(count), {detail::array_of(text)}, options);
+  detail::word_heads_into(detail::array_of(output), detail::array_of(count), detail::text_of(text), options);
 }
 
 /// The byte offset of each word, in order.
@@ -109,13 +114,13 @@ Vector<Index> heads(const Text& text, const RunOptions& options = {}) {
 /// For each length in characters that occurs, how many words have it.
 template <detail::Bytes Text>
 std::map<std::int64_t, std::int64_t> lengths(const Text& text, const RunOptions& options = {}) {
-  return detail::word_lengths({detail::array_of(text)}, options);
+  return detail::word_lengths(detail::text_of(text), options);
 }
 
-/// `output` is as long as the text, and may be the text itself.
+/// `output` is at least as long as the text, and may be the text itself.
 template <detail::ByteOutput Output, detail::Bytes Text>
 void swap_pairs_into(Output&& output, const Text& text, const RunOptions& options = {}) {
-  detail::swap_pairs(detail::array_of(output), {detail::array_of(text)}, options);
+  detail::swap_pairs(detail::array_of(output), detail::text_of(text), options);
 }
 
 /// Swaps characters 1 and 2, 3 and 4, ... of each word. An odd last one stays.
@@ -131,7 +136,7 @@ Vector<detail::element_t<Text>> swap_pairs(const Text& text, const RunOptions& o
 /// than the text has.
 template <detail::ByteOutput Output, detail::Bytes Text>
 std::int64_t clamp_into(Output&& output, const Text& text, std::int64_t most, const RunOptions& options = {}) {
-  return detail::clamp_words(detail::array_of(output), {detail::array_of(text)}, most, options);
+  return detail::clamp_words(detail::array_of(output), detail::text_of(text), most, options);
 }
 
 /// A word of more than `most` characters becomes its first `most` and '-'. Separators are kept.
