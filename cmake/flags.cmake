@@ -2,10 +2,10 @@
 # so they hold even when a parent project asks for -ffast-math.
 
 add_library(vexact_flags INTERFACE)
-set(vexact_float_flags -fno-fast-math -ffp-contract=off -fno-math-errno)
+set(vexact_float_flags -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
 list(JOIN vexact_float_flags "," vexact_host_float_flags)
 target_compile_options(vexact_flags INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;${vexact_float_flags}>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;${vexact_float_flags}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=false;--prec-div=true;--prec-sqrt=true;--expt-relaxed-constexpr>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,${vexact_host_float_flags}>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${VEXACT_WARNINGS_AS_ERRORS})

@@ -1,16 +1,44 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 include(${PROJECT_SOURCE_DIR}/cmake/highway.cmake)
 
-# The command, the Python module and the tests link this archive; users link the shared library made from it.
+# The command, the Python module and the tests link this archive. Users link the shared library made from it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp cpu/*.cpp engine/*.cpp)
 add_library(vexact_core STATIC ${sources})
 target_include_directories(vexact_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(vexact_core PUBLIC vexact_flags PRIVATE vexact_highway OpenMP::OpenMP_CXX)
 set_target_properties(vexact_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(vexact_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
 if(VEXACT_HAS_CUDA)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
-  target_sources(vexact_core PRIVATE ${sources})
+  list(FILTER sources EXCLUDE REGEX "/absent.cpp$")
+
+  # What NVRTC compiles: the kernel templates, and the headers of core/ that they include.
+  file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*)
+  foreach(name convert differences elementwise extremes floats portable work exact/enclosure exact/specials exact/term)
+    list(APPEND embedded core/${name}.hpp)
+  endforeach()
+  add_custom_command(
+    OUTPUT embedded.cpp
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.cpp -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DHEADERS=${embedded}"
+            -DTOOLKIT_LIBRARIES=${CUDAToolkit_LIBRARY_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${embedded} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    VERBATIM)
+
+  target_sources(vexact_core PRIVATE ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
   target_link_libraries(vexact_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+  target_sources(vexact_core PRIVATE cuda/absent.cpp)
 endif()
+
+# It keeps CUDA, Highway and OpenMP to itself, so a user needs only a C++20 compiler.
+add_library(vexact SHARED $<TARGET_OBJECTS:vexact_core>)
+add_library(vexact::vexact ALIAS vexact)
+target_link_libraries(vexact PRIVATE $<LINK_ONLY:vexact_core>)
+target_link_options(vexact PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+target_compile_features(vexact INTERFACE cxx_std_20)
+target_include_directories(vexact INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(vexact PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION 0
+                                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -16,6 +16,8 @@ class Accumulator;
 
 namespace detail {
 
+struct AccumulatorAccess;
+
 /// One operand adds elements and two add products.
 VEXACT_API void accumulate(Accumulator& accumulator, std::span<const Graph> operands, const Options& options);
 /// The default types are those of a one-shot call on everything that was added. `max_abs_diff` is not offered.
@@ -109,7 +111,7 @@ class VEXACT_API Accumulator {
   static Accumulator from_bytes(std::span<const std::byte> bytes);
 
  private:
-  friend struct AccumulatorAccess;
+  friend struct detail::AccumulatorAccess;
 
   template <class R>
   [[nodiscard]] R result(detail::Reduction reduction, std::int64_t ddof = 0) const {

@@ -216,7 +216,6 @@ Expression<T> iota() {
 /// 0, 1, ..., size - 1.
 template <detail::Element T = std::int64_t>
 Expression<T> iota(std::integral auto size) {
-  detail::validate_slice(static_cast<std::int64_t>(size), 0, static_cast<std::int64_t>(size), 1);
   return Expression<T>(detail::Graph::iota(static_cast<std::int64_t>(size)).cast(detail::type_of<T>));
 }
 

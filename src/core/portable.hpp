@@ -1,12 +1,14 @@
 #pragma once
 
 // The little that code for both host and device needs. NVRTC has no standard library, so the headers that it compiles
-// include only each other.
+// include only each other. VEXACT_PORTABLE_CALL is for functions too long to inline everywhere.
 
 #ifdef __CUDACC__
 #define VEXACT_PORTABLE __host__ __device__ __forceinline__
+#define VEXACT_PORTABLE_CALL __host__ __device__ inline
 #else
 #define VEXACT_PORTABLE inline __attribute__((always_inline))
+#define VEXACT_PORTABLE_CALL inline
 #endif
 
 namespace vexact::detail {
@@ -27,6 +29,9 @@ using f64 = double;
 
 static_assert(sizeof(i64) == 8);
 
+inline constexpr i64 largest_i64 = 0x7fffffffffffffff;
+inline constexpr u64 largest_u64 = ~u64{0};
+
 template <class A, class B>
 inline constexpr bool same_type = false;
 
@@ -35,6 +40,19 @@ inline constexpr bool same_type<A, A> = true;
 
 template <class T>
 inline constexpr bool is_real = same_type<T, f32> || same_type<T, f64>;
+
+template <bool Condition, class Then, class Else>
+struct Choice {
+  using type = Then;
+};
+
+template <class Then, class Else>
+struct Choice<false, Then, Else> {
+  using type = Else;
+};
+
+template <bool Condition, class Then, class Else>
+using Choose = typename Choice<Condition, Then, Else>::type;
 
 template <class To, class From>
 VEXACT_PORTABLE To bit_cast(From from) {

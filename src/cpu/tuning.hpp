@@ -9,4 +9,15 @@ inline constexpr i64 elements_per_worker = i64{1} << 15;
 /// A mistyped thread count must not exhaust the process.
 inline constexpr int max_workers = 1024;
 
+/// The elements that an expression is evaluated on at a time: a few f64 tiles fit L1 together.
+inline constexpr int tile = 1024;
+/// The first pass's block. A longer one spreads the cost of its horizontal sums, but widens the error bound.
+inline constexpr int enclose_block = 2048;
+/// One record in `compare` sends its whole block down the slow path, so those are short.
+inline constexpr int compare_block = 512;
+/// How far ahead of a single sweep to prefetch: enough to cover the memory's latency.
+inline constexpr int prefetch_bytes = 2048;
+/// Beyond this many anchors for a block, adding its terms one by one to a long accumulator is quicker.
+inline constexpr int max_levels = 16;
+
 }  // namespace vexact::detail::cpu::tuning

@@ -80,7 +80,7 @@ class VEXACT_API Graph {
   /// A host scalar, which takes the type of the vector that it meets.
   static Graph constant(Scalar value);
   /// 0, 1, 2, ... as i64.
-  static Graph iota(std::int64_t size = any_size);
+  static Graph iota(std::optional<std::int64_t> size = std::nullopt);
   /// Throws if the operands' types, lengths or devices do not go together.
   static Graph apply(Op op, std::span<const Graph> operands);
 

@@ -1,0 +1,35 @@
+#include <cstring>
+
+#include "core/float_environment.hpp"
+#include "core/visit.hpp"
+#include "vexact/detail/graph.hpp"
+#include "vexact/float16.hpp"
+
+namespace vexact {
+
+detail::Scalar detail::Scalar::cast(Type to) const {
+  const FloatEnvironment environment;
+  Scalar result{to};
+  visit(type, [&](auto value) {
+    std::memcpy(&value, &bits, sizeof value);
+    if (to == Type::boolean) {
+      result.bits = convert<f64>(value) != 0 ? 1 : 0;
+      return;
+    }
+    visit(to, [&]<class To>(To) {
+      const To converted = convert<To>(value);
+      std::memcpy(&result.bits, &converted, sizeof converted);
+    });
+  });
+  // The conversion must not sink below the restoring of the caller's mode.
+  asm volatile("" : "+r"(result.bits) : : "memory");
+  return result;
+}
+
+Float16::Float16(double value) : Float16(detail::Scalar::of(value).as<Float16>()) {}
+Float16::operator float() const { return detail::Scalar::of(*this).as<float>(); }
+
+BFloat16::BFloat16(double value) : BFloat16(detail::Scalar::of(value).as<BFloat16>()) {}
+BFloat16::operator float() const { return detail::Scalar::of(*this).as<float>(); }
+
+}  // namespace vexact

@@ -1,0 +1,61 @@
+#include "cpu/backend.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "cpu/passes.hpp"
+#include "cpu/targets.hpp"
+#include "cpu/threads.hpp"
+#include "vexact/error.hpp"
+
+#include <hwy/targets.h>
+
+namespace vexact::detail::cpu {
+namespace {
+
+class CpuBackend final : public Backend {
+ public:
+  [[nodiscard]] std::string describe(Device) const override {
+    const int threads = worker_count(largest_i64, 0);
+    return std::to_string(threads) + (threads == 1 ? " thread, " : " threads, ") +
+           hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
+  }
+
+  [[nodiscard]] i64 free_memory(Device) const override { return sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+  [[nodiscard]] std::shared_ptr<void> allocate(std::size_t bytes, Device) const override {
+    // Huge pages spare a long sweep most of its TLB misses.
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    const bool large = bytes >= 2 * huge_page;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, large ? huge_page : 64, bytes) != 0) {
+      throw DeviceError("out of memory while allocating " + std::to_string(bytes) + " bytes on cpu");
+    }
+    if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+    return {memory, [](void* allocated) { std::free(allocated); }};
+  }
+
+  [[nodiscard]] Bounds enclose(const Job& job, Work work) const override { return cpu::enclose(job, work); }
+  void total(const Job& job, Work work, Totals& totals) const override { cpu::total(job, work, totals); }
+  [[nodiscard]] Distance distance(const Job& job) const override { return cpu::distance(job); }
+
+  [[nodiscard]] Differences compare(const Job& job, Type actual, const Tolerance& tolerance) const override {
+    return cpu::compare(job, actual, tolerance);
+  }
+
+  void assign(const Program& program, std::span<const Layout> outputs, i64 size, Device,
+              const RunOptions& run) const override {
+    cpu::assign(program, outputs, size, run.threads);
+  }
+};
+
+}  // namespace
+
+const Backend& backend() {
+  static constexpr CpuBackend instance;
+  return instance;
+}
+
+}  // namespace vexact::detail::cpu

@@ -1,0 +1,246 @@
+// The first pass: each block's sum in floating point, with a bound on its error.
+
+#include <limits>
+
+#include "core/visit.hpp"
+#include "cpu/blocks.hpp"
+#include "cpu/error_budget.hpp"
+#include "cpu/passes.hpp"
+#include "cpu/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/enclose.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/extremes-inl.hpp"
+#include "cpu/sweep-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace vexact::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+/// No term of a block goes through more roundings than this: one to form it, one for each turn of the loop, and at
+/// most five to join the chains and lanes. Summing with d roundings errs by d * unit_roundoff * sum(abs(term)).
+template <class T>
+f64 relative_error(const Block& block) {
+  const int turns = block.size / Group<T>::size + 1;
+  return (turns + 6) * unit_roundoff;
+}
+
+/// The largest abs(term), as rounded in the input's type.
+template <class T, Work Terms>
+class LargestTerm {
+ public:
+  HWY_INLINE LargestTerm() : largest_(hn::Zero(Tag<T>())) {}
+
+  HWY_INLINE void add(const Group<T>& group) {
+    Vec<T> largest = size_of_term(group, 0);
+    for (int i = 1; i < Group<T>::vectors; ++i) largest = hn::Max(largest, size_of_term(group, i));
+    largest_ = hn::Max(largest_, largest);
+  }
+
+  [[nodiscard]] HWY_INLINE f64 value() const { return max_of(largest_); }
+
+ private:
+  static HWY_INLINE Vec<T> size_of_term(const Group<T>& group, int which) {
+    const Vec<T> x = whole_vector(group.x, which);
+    return hn::Abs(Terms == Work::sum ? x : hn::Mul(x, whole_vector(group.y, which)));
+  }
+
+  Vec<T> largest_;
+};
+
+/// f32 terms, summed in f64. There the products are exact, and can neither overflow nor underflow.
+template <Work Terms>
+class WideSum {
+ public:
+  static f64 raise_anchor(f64 anchor, Block&) { return anchor; }
+
+  HWY_INLINE explicit WideSum(f64) {
+    for (Vec<f64>& chain : total_) chain = hn::Zero(Tag<f64>());
+  }
+
+  HWY_INLINE void add(const Group<f32>& group) {
+    for (int i = 0; i < Group<f32>::chains; ++i) {
+      const Vec<f64> x = widened(group.x, i);
+      const Vec<f64> y = Terms == Work::products ? widened(group.y, i) : x;
+      total_[i] = Terms == Work::sum ? hn::Add(total_[i], x) : hn::MulAdd(x, y, total_[i]);
+    }
+    if (Terms != Work::squares) largest_.add(group);
+  }
+
+  [[nodiscard]] static bool held() { return true; }
+
+  HWY_INLINE void add_to(ErrorBudget& budget, const Block& block) const {
+    const f64 total = sum_of(total_);
+    // The largest product was rounded to f32: by a relative 2^-24, which is of higher order, or by an underflow.
+    const f64 largest = largest_.value() + (Terms == Work::products ? 0x1p-149 : 0);
+    budget.add(total, 0, relative_error<f32>(block) * (Terms == Work::squares ? total : largest * block.size));
+  }
+
+ private:
+  Vec<f64> total_[Group<f32>::chains];
+  LargestTerm<f32, Terms> largest_;
+};
+
+/// f64 terms, added onto an anchor (1 + 2^-5) 2^e, with what each addition rounds away summed on the side.
+///
+/// The block counts only if every partial total stays in [1, 1 + 2^-4) 2^e. Then each is a multiple of
+/// u = 2^(e - 52), so the step from one to the next is computed exactly, and so are their distances from the anchor and
+/// the sum of those over 16 lanes. A term less its step is the residue. It is at most u, and is formed with one
+/// rounding (any underflow being far below that, as e >= -900). So only the sum of the residues errs.
+template <Work Terms>
+class AnchoredSum {
+ public:
+  /// An anchor with room for a whole block of terms as large as this block's, or NaN if there is none.
+  static f64 raise_anchor(f64 anchor, Block block) {
+    LargestTerm<f64, Terms> largest;
+    sweep<f64>(block, largest);
+    constexpr int turns = tuning::enclose_block / Group<f64>::size;
+    const f64 room = greater_of(largest.value() * (turns * 0x1p7), 0x1p-900);
+    if (!(room < 0x1p1020)) return std::numeric_limits<f64>::quiet_NaN();
+    return greater_of(anchor, bit_cast<f64>(bit_cast<u64>(room) & format_of<f64>().infinity) * (1 + 0x1p-5));
+  }
+
+  HWY_INLINE explicit AnchoredSum(f64 anchor) : anchor_(hn::Set(Tag<f64>(), anchor)), moved_(hn::Zero(Tag<f64>())) {
+    for (Vec<f64>& chain : total_) chain = anchor_;
+    for (Vec<f64>& chain : residue_) chain = moved_;
+  }
+
+  HWY_INLINE void add(const Group<f64>& group) {
+    for (int i = 0; i < Group<f64>::chains; ++i) {
+      const Vec<f64> before = total_[i];
+      const Vec<f64> x = widened(group.x, i);
+      const Vec<f64> y = Terms == Work::products ? widened(group.y, i) : x;
+      Vec<f64> residue;
+      if (Terms == Work::sum) {
+        total_[i] = hn::Add(before, x);
+        residue = hn::Sub(x, hn::Sub(total_[i], before));
+      } else if (HWY_NATIVE_FMA) {
+        total_[i] = hn::MulAdd(x, y, before);
+        residue = hn::MulSub(x, y, hn::Sub(total_[i], before));
+      } else {
+        const Vec<f64> product = hn::Mul(x, y);
+        total_[i] = hn::Add(before, product);
+        residue = hn::Add(hn::Sub(product, hn::Sub(total_[i], before)), product_error(x, y, product));
+      }
+      residue_[i] = hn::Add(residue_[i], residue);
+      // A sum of squares only grows, so its last total speaks for all.
+      if (Terms != Work::squares) moved_ = hn::Or(moved_, hn::Xor(total_[i], anchor_));
+    }
+  }
+
+  /// Whether the sign, the exponent and four more bits of every total were the anchor's.
+  [[nodiscard]] HWY_INLINE bool held() const {
+    const Tag<u64> tag;
+    Vec<f64> moved = moved_;
+    for (const Vec<f64>& chain : total_) moved = hn::Or(moved, hn::Xor(chain, anchor_));
+    return hn::AllTrue(tag, hn::Eq(hn::ShiftRight<48>(hn::BitCast(tag, moved)), hn::Zero(tag)));
+  }
+
+  HWY_INLINE void add_to(ErrorBudget& budget, const Block& block) const {
+    const Vec<f64> steps[] = {hn::Sub(total_[0], anchor_), hn::Sub(total_[1], anchor_)};
+    const f64 largest_residue = hn::GetLane(anchor_) * 0x1p-52;
+    budget.add(sum_of(steps), sum_of(residue_), relative_error<f64>(block) * largest_residue * block.size);
+  }
+
+ private:
+  Vec<f64> anchor_;
+  Vec<f64> moved_;
+  Vec<f64> total_[Group<f64>::chains];
+  Vec<f64> residue_[Group<f64>::chains];
+};
+
+/// Stands in for the sum when only the extremes are wanted, to report a NaN.
+template <class T>
+class NanWatch {
+ public:
+  static f64 raise_anchor(f64 anchor, Block&) { return anchor; }
+
+  HWY_INLINE explicit NanWatch(f64) : ordered_(hn::FirstN(Tag<T>(), lanes<T>)) {}
+
+  HWY_INLINE void add(const Group<T>& group) {
+    for (int i = 0; i < Group<T>::vectors; ++i) {
+      ordered_ = hn::And(ordered_, hn::Eq(whole_vector(group.x, i), whole_vector(group.x, i)));
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE bool held() const { return hn::AllTrue(Tag<T>(), ordered_); }
+  static void add_to(ErrorBudget&, const Block&) {}
+
+ private:
+  hn::Mask<Tag<T>> ordered_;
+};
+
+/// Stands in for a part that the work does not need.
+struct Unneeded {
+  static f64 raise_anchor(f64 anchor, Block&) { return anchor; }
+  explicit Unneeded(f64 = 0) {}
+  static void add(const auto&) {}
+  static bool held() { return true; }
+  static void add_to(ErrorBudget&, const Block&) {}
+  static void update(Extremes&, const Block&) {}
+};
+
+template <class T, Work Terms>
+using SumOf = Choose<same_type<T, f32>, WideSum<Terms>, AnchoredSum<Terms>>;
+
+template <class T, Work Wanted>
+void enclose_blocks(Blocks& blocks, Estimate& estimate) {
+  using Sum = Choose<needs_sum(Wanted), SumOf<T, Work::sum>, Choose<Wanted == Work::extremes, NanWatch<T>, Unneeded>>;
+  using Products =
+      Choose<needs_products(Wanted), SumOf<T, Wanted == Work::products ? Work::products : Work::squares>, Unneeded>;
+
+  f64 sum_anchor = 0;
+  f64 products_anchor = 0;
+  // A block first tries the anchors of the one before, since measuring it takes a sweep of its own.
+  bool measure = true;
+  for (Block block; blocks.next(block, tuning::enclose_block); measure = false) {
+    for (;; measure = true) {
+      if (measure) {
+        sum_anchor = Sum::raise_anchor(sum_anchor, block);
+        products_anchor = Products::raise_anchor(products_anchor, block);
+      }
+      Sum sum(sum_anchor);
+      Products products(products_anchor);
+      Choose<needs_extremes(Wanted), Limits<T, false>, Unneeded> limits;
+      sweep<T>(block, sum, products, limits);
+      if (sum.held() && products.held()) {
+        sum.add_to(estimate.sum, block);
+        products.add_to(estimate.products, block);
+        limits.update(estimate.extremes, block);
+        break;
+      }
+      if (measure) {
+        estimate.sum.add(std::numeric_limits<f64>::quiet_NaN(), 0, 0);
+        break;
+      }
+    }
+    if (!estimate.sum.is_finite() || !estimate.products.is_finite()) return;
+  }
+}
+
+}  // namespace
+
+void enclose_share(Blocks& blocks, Work work, Estimate& estimate) {
+  visit(work, [&]<Work Wanted>() {
+    (blocks.job().x_lane() == Type::f32 ? enclose_blocks<f32, Wanted> : enclose_blocks<f64, Wanted>)(blocks, estimate);
+  });
+}
+
+}  // namespace vexact::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace vexact::detail::cpu {
+
+HWY_EXPORT(enclose_share);
+
+Bounds enclose(const Job& job, Work work) {
+  Estimate all;
+  run_pass(job, all, [&](Blocks& blocks, Estimate& part) { HWY_DYNAMIC_DISPATCH(enclose_share)(blocks, work, part); });
+  return {all.sum.enclosure(), all.products.enclosure(), all.extremes};
+}
+
+}  // namespace vexact::detail::cpu
+#endif

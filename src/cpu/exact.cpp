@@ -1,0 +1,189 @@
+// The exact pass. A block whose terms span few bits, as nearly all do, is summed in vectors; any other term by term.
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "core/visit.hpp"
+#include "cpu/blocks.hpp"
+#include "cpu/long_sum.hpp"
+#include "cpu/passes.hpp"
+#include "cpu/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/exact.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/extremes-inl.hpp"
+#include "cpu/levels-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace vexact::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+class ExactPass {
+ public:
+  ExactPass(Work work, bool skip_nan, Totals& totals) : work_(work), skip_nan_(skip_nan), totals_(totals) {}
+
+  void run(Blocks& blocks) {
+    const int product_sweeps = needs_products(work_) ? sizeof(T) / 4 : 0;
+    const int sweeps = 1 + (needs_sum(work_) ? 1 : 0) + product_sweeps;
+    for (Block block; blocks.next(block, exact_block, sweeps);) {
+      while (!measure(block)) set_specials_aside(block);
+      if (needs_sum(work_)) add_elements(block);
+      if (needs_products(work_)) add_products(block);
+    }
+    if (long_sum_) long_sum_->add_to(totals_.sum);
+    if (long_products_) long_products_->add_to(totals_.products);
+  }
+
+ private:
+  /// Finds the operands' places, and the extremes. False if an element is not finite.
+  bool measure(Block& block) {
+    Exponents<T, &Group<T>::x> x;
+    Exponents<T, &Group<T>::y> y;
+    if (work_ == Work::products) {
+      sweep<T>(block, x, y);
+    } else if (needs_extremes(work_) && block.x != finite_x_) {
+      Limits<T, true> limits;
+      sweep<T>(block, x, limits);
+      limits.update(totals_.extremes, block);
+    } else {
+      sweep<T>(block, x);
+    }
+    const std::optional<Places> x_places = x.places();
+    const std::optional<Places> y_places = work_ == Work::products ? y.places() : x_places;
+    if (!x_places || !y_places) return false;
+    x_ = *x_places;
+    y_ = *y_places;
+    return true;
+  }
+
+  /// Points the block at a copy in which NaNs and infinities have been noted and replaced by zeros.
+  void set_specials_aside(Block& block) {
+    const Tag<T> tag;
+    const Vec<T> infinity = hn::Set(tag, std::numeric_limits<T>::infinity());
+    T* const x = finite_x_;
+    T* const y = work_ == Work::products ? finite_y_ : finite_x_;
+    std::copy_n(static_cast<const T*>(block.x), block.size, x);
+    if (y != x) std::copy_n(static_cast<const T*>(block.y), block.size, y);
+    for (int first = 0; first < block.size; first += lanes<T>) {
+      if (first + lanes<T> <= block.size &&
+          hn::AllTrue(tag, hn::And(hn::Lt(hn::Abs(hn::LoadU(tag, x + first)), infinity),
+                                   hn::Lt(hn::Abs(hn::LoadU(tag, y + first)), infinity)))) {
+        continue;
+      }
+      for (int i = first; i < std::min(first + lanes<T>, block.size); ++i) {
+        if (is_finite(x[i]) && is_finite(y[i])) continue;
+        totals_.specials.add(x[i], y != x ? y[i] : T{1}, block.first + i, skip_nan_);
+        x[i] = y[i] = 0;
+      }
+    }
+    block.x = x;
+    block.y = y;
+  }
+
+  void add_elements(Block& block) {
+    if (fits_levels(x_)) return add_levels<T, Terms::elements>(block, x_, totals_.sum);
+    LongSum& sum = with_room(long_sum_, totals_.sum);
+    for (int i = 0; i < block.size; ++i) sum.add(term_of(f64{static_cast<const T*>(block.x)[i]}));
+  }
+
+  void add_products(Block& block) {
+    const Places exact{x_.low + y_.low, x_.high + y_.high};
+    if constexpr (same_type<T, f32>) {
+      static_assert(2 * (149 + 128) / level_bits < tuning::max_levels);
+      add_levels<T, Terms::rounded_products>(block, exact, totals_.products);
+    } else {
+      // Normal factors have 53 bits, so their product has at least 105: rounding it leaves none of the lowest 52, and
+      // an error of at most half a unit in the 53rd. These limits keep the factors normal and the error exact.
+      const bool moderate = std::min(x_.low, y_.low) > -1074 && exact.low >= -1020 && std::max(x_.high, y_.high) <= 960;
+      const Places rounded{exact.low + 52, std::max(exact.high, exact.low + 52)};
+      if (moderate && fits_levels(rounded)) {
+        add_levels<T, Terms::rounded_products>(block, rounded, totals_.products);
+        add_levels<T, Terms::product_errors>(block, {exact.low, rounded.high - 52}, totals_.products);
+        return;
+      }
+      LongSum& sum = with_room(long_products_, totals_.products);
+      for (int i = 0; i < block.size; ++i) {
+        add_product(sum, term_of(static_cast<const T*>(block.x)[i]), term_of(static_cast<const T*>(block.y)[i]));
+      }
+    }
+  }
+
+  /// A long accumulator that can take another block. It is made on first use, since small calls seldom need one.
+  static LongSum& with_room(std::optional<LongSum>& sum, Dyadic& total) {
+    if (sum && sum->terms() + i64{2} * exact_block <= LongSum::capacity) return *sum;
+    if (sum) sum->add_to(total);
+    return sum.emplace();
+  }
+
+  Work work_;
+  bool skip_nan_;
+  Totals& totals_;
+  Places x_{};
+  Places y_{};
+  std::optional<LongSum> long_sum_;
+  std::optional<LongSum> long_products_;
+  T finite_x_[exact_block];
+  T finite_y_[exact_block];
+};
+
+}  // namespace
+
+void total_floats(Blocks& blocks, Work work, Totals& totals) {
+  if (blocks.job().x_lane() == Type::f32) {
+    ExactPass<f32>(work, blocks.job().skip_nan, totals).run(blocks);
+  } else {
+    ExactPass<f64>(work, blocks.job().skip_nan, totals).run(blocks);
+  }
+}
+
+}  // namespace vexact::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace vexact::detail::cpu {
+namespace {
+
+template <class X, class Y>
+void total_integers(Blocks& blocks, Work work, Totals& totals) {
+  IntegerSum sum;
+  IntegerSum products;
+  for (Block block; blocks.next(block, tuning::tile);) {
+    const auto* x = static_cast<const X*>(block.x);
+    const auto* y = static_cast<const Y*>(block.y);
+    for (int i = 0; i < block.size && needs_sum(work); ++i) sum.add(term_of(x[i]));
+    for (int i = 0; i < block.size && needs_products(work); ++i) products.add(term_of(x[i]), term_of(y[i]));
+    if (needs_extremes(work)) {
+      const auto [low, high] = std::ranges::minmax(std::span(x, block.size));
+      const auto offer = [&](Greatest<i64>& best, X value, i64 key) {
+        if (!best.found() || key > best.value) best = {key, block.first + (std::find(x, x + block.size, value) - x)};
+      };
+      offer(totals.extremes.inverted_min, low, ~key_of(low));
+      offer(totals.extremes.max, high, key_of(high));
+    }
+  }
+  sum.add_to(totals.sum);
+  products.add_to(totals.products);
+}
+
+}  // namespace
+
+HWY_EXPORT(total_floats);
+
+void total(const Job& job, Work work, Totals& totals) {
+  run_pass(job, totals, [&](Blocks& blocks, Totals& part) {
+    visit_lanes(job.x_lane(), job.y_lane(), [&]<class X, class Y>(X, Y) {
+      if constexpr (is_real<X>) {
+        HWY_DYNAMIC_DISPATCH(total_floats)(blocks, work, part);
+      } else {
+        total_integers<X, Y>(blocks, work, part);
+      }
+    });
+  });
+}
+
+}  // namespace vexact::detail::cpu
+#endif

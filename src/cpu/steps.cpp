@@ -1,0 +1,123 @@
+#include "cpu/steps.hpp"
+
+#include "core/elementwise.hpp"
+#include "core/visit.hpp"
+#include "cpu/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/steps.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// The loops are plain ones over the definitions that the GPU compiles too, and the compiler vectorises them for each
+// target. Highway's own operations differ between targets in just the cases that the contract pins.
+
+HWY_BEFORE_NAMESPACE();
+namespace vexact::detail::cpu::HWY_NAMESPACE {
+
+template <auto Function, class Result, class A>
+HWY_INLINE void each(Result (*)(A), void* result, const void* a, const void*, const void*, int count) {
+#pragma omp simd
+  for (int i = 0; i < count; ++i) static_cast<Result*>(result)[i] = Function(static_cast<const A*>(a)[i]);
+}
+
+template <auto Function, class Result, class A>
+HWY_INLINE void each(Result (*)(A, A), void* result, const void* a, const void* b, const void*, int count) {
+#pragma omp simd
+  for (int i = 0; i < count; ++i) {
+    static_cast<Result*>(result)[i] = Function(static_cast<const A*>(a)[i], static_cast<const A*>(b)[i]);
+  }
+}
+
+template <auto Function, class T, class A>
+HWY_INLINE void each(T (*)(A, T, T), void* result, const void* a, const void* b, const void* c, int count) {
+#pragma omp simd
+  for (int i = 0; i < count; ++i) {
+    static_cast<T*>(result)[i] =
+        Function(static_cast<const A*>(a)[i], static_cast<const T*>(b)[i], static_cast<const T*>(c)[i]);
+  }
+}
+
+template <auto Function>
+void loop(void* result, const void* a, const void* b, const void* c, int count) {
+  each<Function>(decltype(Function){}, result, a, b, c, count);
+}
+
+template <class T>
+StepLoop loop_in(Op which) {
+  using Real = Choose<is_real<T>, T, f64>;
+  switch (which) {
+    case Op::add:
+      return loop<op::add<T>>;
+    case Op::subtract:
+      return loop<op::subtract<T>>;
+    case Op::multiply:
+      return loop<op::multiply<T>>;
+    case Op::negate:
+      return loop<op::negate<T>>;
+    case Op::abs:
+      return loop<op::abs<T>>;
+    case Op::square:
+      return loop<op::square<T>>;
+    case Op::fma:
+      return loop<op::fma<T>>;
+    case Op::minimum:
+      return loop<op::minimum<T>>;
+    case Op::maximum:
+      return loop<op::maximum<T>>;
+    case Op::where:
+      return loop<op::where<T>>;
+    case Op::less:
+      return loop<op::less<T>>;
+    case Op::less_equal:
+      return loop<op::less_equal<T>>;
+    case Op::greater:
+      return loop<op::greater<T>>;
+    case Op::greater_equal:
+      return loop<op::greater_equal<T>>;
+    case Op::equal:
+      return loop<op::equal<T>>;
+    case Op::not_equal:
+      return loop<op::not_equal<T>>;
+    case Op::isnan:
+      return loop<op::isnan<T>>;
+    case Op::isfinite:
+      return loop<op::isfinite<T>>;
+    case Op::divide:
+      return loop<op::divide<Real>>;
+    case Op::sqrt:
+      return loop<op::sqrt<Real>>;
+    case Op::logical_and:
+      return loop<op::logical_and>;
+    case Op::logical_or:
+      return loop<op::logical_or>;
+    case Op::logical_not:
+      break;
+  }
+  return loop<op::logical_not>;
+}
+
+StepLoop find_apply_loop(Op which, Type computed_in) {
+  return visit(computed_in, [&]<class T>(T) { return loop_in<Choose<is_half<T>, f32, T>>(which); });
+}
+
+StepLoop find_cast_loop(Type to, Type from) {
+  return visit(to, [&]<class To>(To) {
+    return visit(from, []<class From>(From) -> StepLoop { return loop<convert<To, From>>; });
+  });
+}
+
+}  // namespace vexact::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace vexact::detail::cpu {
+
+HWY_EXPORT(find_apply_loop);
+HWY_EXPORT(find_cast_loop);
+
+StepLoop apply_loop(Op op, Type computed_in) { return HWY_DYNAMIC_DISPATCH(find_apply_loop)(op, computed_in); }
+StepLoop cast_loop(Type to, Type from) { return HWY_DYNAMIC_DISPATCH(find_cast_loop)(to, from); }
+
+}  // namespace vexact::detail::cpu
+#endif

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "vexact/detail/promotion.hpp"
+
+namespace vexact::detail::cpu {
+
+/// One step over `count` contiguous elements. `result` may be exactly an operand of the same width.
+using StepLoop = void (*)(void* result, const void* a, const void* b, const void* c, int count);
+
+/// The loops for the best instruction set that this CPU has.
+StepLoop apply_loop(Op op, Type computed_in);
+StepLoop cast_loop(Type to, Type from);
+
+}  // namespace vexact::detail::cpu

@@ -1,0 +1,132 @@
+// The loop that the vector kernels share. Compiled once for each Highway target, hence the toggling guard.
+
+#if defined(VEXACT_CPU_SWEEP) == defined(HWY_TARGET_TOGGLE)
+#ifdef VEXACT_CPU_SWEEP
+#undef VEXACT_CPU_SWEEP
+#else
+#define VEXACT_CPU_SWEEP
+#endif
+
+#include <hwy/highway.h>
+
+#include "cpu/blocks.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace vexact::detail::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vec = hn::Vec<Tag<T>>;
+template <class T>
+inline constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>()));
+
+/// What one turn of the loop reads: enough f64 vectors to hide an addition's latency, each with its own chain of sums.
+template <class T>
+struct Group {
+  static constexpr int chains = sizeof(T) == 4 ? 4 : 2;
+  static constexpr int size = chains * lanes<f64>;
+  static constexpr int vectors = size / lanes<T>;
+
+  /// Past the block's end these are zeros...
+  const T* x;
+  const T* y;
+  /// ...and this is x with one of its own elements instead.
+  const T* x_repeated;
+};
+
+/// One chain's elements, widened exactly.
+template <class T>
+HWY_INLINE Vec<f64> widened(const T* group, int chain) {
+  if constexpr (same_type<T, f32>) {
+    return hn::PromoteTo(Tag<f64>(), hn::LoadU(hn::Rebind<f32, Tag<f64>>(), group + i64{chain} * lanes<f64>));
+  } else {
+    return hn::LoadU(Tag<f64>(), group + i64{chain} * lanes<f64>);
+  }
+}
+
+template <class T>
+HWY_INLINE Vec<T> whole_vector(const T* group, int which) {
+  return hn::LoadU(Tag<T>(), group + i64{which} * lanes<T>);
+}
+
+template <int Count>
+HWY_INLINE f64 sum_of(const Vec<f64> (&chain)[Count]) {
+  Vec<f64> sum = hn::Add(chain[0], chain[1]);
+  if constexpr (Count == 4) sum = hn::Add(sum, hn::Add(chain[2], chain[3]));
+  return hn::GetLane(hn::SumOfLanes(Tag<f64>(), sum));
+}
+
+template <class V>
+HWY_INLINE auto max_of(V vector) {
+  return hn::GetLane(hn::MaxOfLanes(hn::DFromV<V>(), vector));
+}
+
+template <class V>
+HWY_INLINE auto min_of(V vector) {
+  return hn::GetLane(hn::MinOfLanes(hn::DFromV<V>(), vector));
+}
+
+/// x y - product, where `product` is x y rounded. It is exact unless something overflows, which leaves a NaN or an
+/// infinity, or underflows, which costs less than 2^-1072.
+HWY_INLINE Vec<f64> product_error(Vec<f64> x, Vec<f64> y, Vec<f64> product) {
+#if HWY_NATIVE_FMA
+  return hn::MulSub(x, y, product);
+#else
+  // Highway's MulSub would round twice here. Dekker's way: split each factor into halves whose products are exact.
+  const Vec<f64> splitter = hn::Set(Tag<f64>(), 0x1p27 + 1);
+  const Vec<f64> x_scaled = hn::Mul(x, splitter);
+  const Vec<f64> y_scaled = hn::Mul(y, splitter);
+  const Vec<f64> x_high = hn::Sub(x_scaled, hn::Sub(x_scaled, x));
+  const Vec<f64> y_high = hn::Sub(y_scaled, hn::Sub(y_scaled, y));
+  const Vec<f64> x_low = hn::Sub(x, x_high);
+  const Vec<f64> y_low = hn::Sub(y, y_high);
+  Vec<f64> error = hn::Sub(hn::Mul(x_high, y_high), product);
+  error = hn::Add(error, hn::Mul(x_high, y_low));
+  error = hn::Add(error, hn::Mul(x_low, y_high));
+  return hn::Add(error, hn::Mul(x_low, y_low));
+#endif
+}
+
+/// Hands each group of the block to every part's `add`.
+template <class T, class... Part>
+HWY_INLINE void sweep(Block& block, Part&... parts) {
+  constexpr int size = Group<T>::size;
+  constexpr int bytes = size * sizeof(T);
+  const T* x = static_cast<const T*>(block.x);
+  const T* y = static_cast<const T*>(block.y);
+  const int count = block.size;
+  const int pace = bytes / block.sweeps;
+  std::uintptr_t ahead[2] = {block.ahead[0], block.ahead[1]};
+
+  int i = 0;
+  for (; i + size <= count; i += size) {
+    for (std::uintptr_t& address : ahead) {
+      for (int line = 0; line < bytes; line += 64) {
+        __builtin_prefetch(reinterpret_cast<const void*>(address + line));  // NOLINT(performance-no-int-to-ptr)
+      }
+      address += pace;
+    }
+    (parts.add(Group<T>{x + i, y + i, x + i}), ...);
+  }
+  block.ahead[0] = ahead[0];
+  block.ahead[1] = ahead[1];
+  if (i == count) return;
+
+  HWY_ALIGN T padded[3][size];
+#pragma omp simd
+  for (int j = 0; j < size; ++j) {
+    const bool inside = i + j < count;
+    padded[0][j] = inside ? x[i + j] : 0;
+    padded[1][j] = inside ? y[i + j] : 0;
+    padded[2][j] = inside ? x[i + j] : x[0];
+  }
+  (parts.add(Group<T>{padded[0], padded[1], padded[2]}), ...);
+}
+
+}  // namespace vexact::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,15 @@
+// Linked in place of the rest of this folder in a build without CUDA.
+
+#include "cuda/backend.hpp"
+#include "vexact/error.hpp"
+
+namespace vexact::detail::cuda {
+
+const Census& census() {
+  static const Census none{0, "this build of vexact has no CUDA support"};
+  return none;
+}
+
+const GpuBackend& backend() { throw DeviceError(census().reason); }
+
+}  // namespace vexact::detail::cuda

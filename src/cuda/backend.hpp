@@ -1,0 +1,23 @@
+#pragma once
+
+// All that the engine knows of CUDA. A build without it links absent.cpp in place of the rest of this folder.
+
+#include <string>
+
+#include "core/backend.hpp"
+
+namespace vexact::detail::cuda {
+
+struct Census {
+  int gpus;
+  /// Why there are none.
+  std::string reason;
+};
+
+/// The first call starts CUDA.
+const Census& census();
+
+/// Call it only once the census has found a GPU.
+const GpuBackend& backend();
+
+}  // namespace vexact::detail::cuda

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "cuda/kernels/reduce.cuh"
+
+namespace vexact::detail::cuda {
+
+/// A block's long accumulator in shared memory, for terms whose exponents are at least `Low` and whose values are
+/// below 2^High. `Which` is its row in `Counters::digits`.
+///
+/// Each lane has a column, so a warp never meets a bank conflict, and warps share the columns through 32-bit atomics,
+/// which unlike 64-bit ones are native. Whoever wraps a word passes the carry on, so no count of terms overflows.
+/// A word stands for its value less 2^31, which stops a borrow at the first unused word.
+template <int Low, int High, int Which>
+class LongSum {
+ public:
+  /// On every thread. A barrier must follow.
+  static __device__ __forceinline__ void clear() {
+    for (u32 i = threadIdx.x; i < count * warp_threads; i += block_threads) words()[i] = zero;
+  }
+
+  static __device__ __forceinline__ void add(Term term) {
+    if (term.magnitude == 0) return;
+    const Digits digits = digits_of(term);
+    u32* word = words() + (digits.first - first) * warp_threads + threadIdx.x % warp_threads;
+    u32 carry = 0;
+#pragma unroll
+    for (const u32 digit : digits.digit) {
+      // A digit of all ones and a carry make 0, and carry on.
+      const u32 amount = digit + carry;
+      carry = (amount < carry ? 1 : 0) + add_to_word(word, amount, term.negative);
+      word += warp_threads;
+    }
+    for (; carry != 0; word += warp_threads) carry = add_to_word(word, 1, term.negative);
+  }
+
+  /// These two are kept out of line: they are rare, and would be repeated for every element of an unrolled loop.
+  static __device__ __noinline__ void add_value(f64 x) { add(term_of(x)); }
+
+  static __device__ __noinline__ void add_exact_product(f64 x, f64 y) {
+    LongSum sum;
+    add_product(sum, term_of(x), term_of(y));
+  }
+
+  /// On every thread, after a barrier. Each block adds less than 2^36 to a digit, so those cannot overflow either.
+  static __device__ __forceinline__ void add_to_grid(Counters& counters) {
+    for (u32 digit = threadIdx.x; digit < count; digit += block_threads) {
+      i64 total = 0;
+      for (u32 lane = 0; lane < warp_threads; ++lane) {
+        total += i64{words()[digit * warp_threads + (lane + digit) % warp_threads]} - zero;
+      }
+      auto* const shared_by_all = reinterpret_cast<unsigned long long*>(&counters.digits[Which][first + digit]);
+      if (total != 0) atomicAdd(shared_by_all, static_cast<unsigned long long>(total));
+    }
+  }
+
+ private:
+  static constexpr u32 zero = 1U << 31;
+  static constexpr int first = (Low - lowest_place) / 32;
+  /// Room for 2^64 terms, and one word that only ever takes a carry.
+  static constexpr u32 count = (High + 64 - lowest_place) / 32 + 2 - first;
+  static_assert(first + count <= digit_count);
+
+  static __device__ __forceinline__ u32* words() {
+    __shared__ u32 storage[count * warp_threads];
+    return storage;
+  }
+
+  /// Returns the carry, or the borrow.
+  static __device__ __forceinline__ u32 add_to_word(u32* word, u32 amount, bool negative) {
+    const u32 before = atomicAdd(word, negative ? 0 - amount : amount);
+    return (negative ? before : ~before) < amount ? 1 : 0;
+  }
+};
+
+}  // namespace vexact::detail::cuda

@@ -1,0 +1,107 @@
+#include "cuda/nvrtc.hpp"
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "cuda/embedded.hpp"
+#include "vexact/error.hpp"
+
+namespace vexact::detail::cuda {
+namespace {
+
+/// Contraction and flushing would make the GPU's bits differ from the CPU's.
+constexpr std::array fixed_options{"--std=c++20",     "--fmad=false",     "--ftz=false",
+                                   "--prec-div=true", "--prec-sqrt=true", "--device-int128"};
+
+void* open_library() {
+  const std::string major = std::to_string(CUDART_VERSION / 1000);
+  const std::string name = "libnvrtc.so." + major;
+  const char* const chosen = std::getenv("VEXACT_NVRTC");
+  void* library = dlopen(chosen != nullptr ? chosen : name.c_str(), RTLD_LAZY);
+  if (library != nullptr) return library;
+  const std::string cause = dlerror();
+  if (chosen == nullptr) library = dlopen((toolkit_library_folder + ("/" + name)).c_str(), RTLD_LAZY);
+  if (library != nullptr) return library;
+  throw DeviceError("expressions, and types other than f32 and f64, need NVRTC on the GPU (" + cause +
+                    "). Install the CUDA " + major + " toolkit or the PyPI package nvidia-cuda-nvrtc, and put " + name +
+                    " on the library path or name it in VEXACT_NVRTC");
+}
+
+void* symbol(const char* name) {
+  static void* const library = open_library();
+  void* const found = dlsym(library, name);
+  if (found == nullptr) throw DeviceError(std::string("the NVRTC library has no ") + name);
+  return found;
+}
+
+#define VEXACT_NVRTC(function) reinterpret_cast<decltype(&(function))>(symbol(#function))
+
+void check(nvrtcResult status) {
+  if (status != NVRTC_SUCCESS)
+    throw DeviceError(std::string("NVRTC failed: ") + VEXACT_NVRTC(nvrtcGetErrorString)(status));
+}
+
+/// Calls one of NVRTC's pairs of functions that give a size and then the bytes.
+std::string fetch(nvrtcProgram program, decltype(&nvrtcGetPTXSize) get_size, decltype(&nvrtcGetPTX) get) {
+  std::size_t size = 0;
+  check(get_size(program, &size));
+  std::string bytes(size, '\0');
+  check(get(program, bytes.data()));
+  return bytes;
+}
+
+int newest_architecture_up_to(int architecture) {
+  int count = 0;
+  check(VEXACT_NVRTC(nvrtcGetNumSupportedArchs)(&count));
+  std::vector<int> supported(count);
+  check(VEXACT_NVRTC(nvrtcGetSupportedArchs)(supported.data()));
+  std::erase_if(supported, [&](int each) { return each > architecture; });
+  if (supported.empty()) throw DeviceError("this GPU is older than any that NVRTC supports");
+  return std::ranges::max(supported);
+}
+
+}  // namespace
+
+std::string compile(const std::string& source, int architecture) {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const EmbeddedHeader& header : embedded_headers()) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  nvrtcProgram program = nullptr;
+  check(VEXACT_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "expression.cu", static_cast<int>(names.size()),
+                                         texts.data(), names.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
+                                                                            VEXACT_NVRTC(nvrtcDestroyProgram));
+
+  const int target = newest_architecture_up_to(architecture);
+  const std::string target_option = (target == architecture ? "-arch=sm_" : "-arch=compute_") + std::to_string(target);
+  std::vector<const char*> options(fixed_options.begin(), fixed_options.end());
+  options.push_back(target_option.c_str());
+  if (VEXACT_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
+    throw DeviceError("NVRTC could not compile the expression: " +
+                      fetch(program, VEXACT_NVRTC(nvrtcGetProgramLogSize), VEXACT_NVRTC(nvrtcGetProgramLog)));
+  }
+  return target == architecture ? fetch(program, VEXACT_NVRTC(nvrtcGetCUBINSize), VEXACT_NVRTC(nvrtcGetCUBIN))
+                                : fetch(program, VEXACT_NVRTC(nvrtcGetPTXSize), VEXACT_NVRTC(nvrtcGetPTX));
+}
+
+std::string compiler_identity(int architecture) {
+  int major = 0;
+  int minor = 0;
+  check(VEXACT_NVRTC(nvrtcVersion)(&major, &minor));
+  std::string identity = "NVRTC " + std::to_string(major) + "." + std::to_string(minor) + " for " +
+                         std::to_string(architecture) + " with headers " + embedded_digest;
+  for (const char* option : fixed_options) identity += std::string(" ") + option;
+  return identity;
+}
+
+}  // namespace vexact::detail::cuda

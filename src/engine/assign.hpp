@@ -1,0 +1,12 @@
+#pragma once
+
+#include "vexact/detail/engine.hpp"
+
+namespace vexact::detail {
+
+void check_threads(int threads);
+
+/// `assign`, as a part of some other operation.
+void assign_unnamed(std::span<const Graph> outputs, std::span<const Graph> values, const RunOptions& options);
+
+}  // namespace vexact::detail

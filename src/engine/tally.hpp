@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/answers.hpp"
+#include "engine/task.hpp"
+
+namespace vexact::detail {
+
+/// The types that were added to a sum, as far as its default result type depends on them.
+class TypesSeen {
+ public:
+  static constexpr u8 all = 15;
+
+  TypesSeen() = default;
+  explicit TypesSeen(u8 bits) : bits_(bits) {}
+
+  void add(Type type);
+  void merge(TypesSeen other) { bits_ |= other.bits_; }
+
+  [[nodiscard]] u8 bits() const { return bits_; }
+  [[nodiscard]] bool has_floats() const { return (bits_ & (narrow_float | wide_float)) != 0; }
+  /// One type that gives the default results of them all. With none it is f64.
+  [[nodiscard]] Type representative() const;
+
+ private:
+  static constexpr u8 unsigned_integer = 1;
+  static constexpr u8 signed_integer = 2;
+  static constexpr u8 narrow_float = 4;
+  static constexpr u8 wide_float = 8;
+
+  u8 bits_ = 0;
+};
+
+/// What the terms of one kind, elements or products, come to.
+struct Series {
+  i64 count = 0;
+  i64 skipped = 0;
+  u32 special_kinds = 0;
+  TypesSeen types;
+  Dyadic sum;
+};
+
+/// The state of an `Accumulator`.
+struct Tally {
+  Series elements;
+  Dyadic squares;
+  MinMax extremes;
+  Series products;
+
+  /// Runs the exact pass. The parts that the work does not need stay empty.
+  static Tally of(const Task& task, Work work);
+
+  /// Throws, changing nothing, if the counts would pass 2^63.
+  void merge(const Tally& later);
+
+  /// `as` may also be i64 or u64 for `sum` and `dot`.
+  [[nodiscard]] Scalar answer(Reduction reduction, std::optional<Type> as, i64 ddof) const;
+  [[nodiscard]] Summary summary(std::optional<Type> as, i64 ddof) const;
+};
+
+}  // namespace vexact::detail

@@ -1,0 +1,154 @@
+#include "engine/tally_format.hpp"
+
+#include <string>
+
+#include "core/checksum.hpp"
+#include "vexact/error.hpp"
+
+namespace vexact::detail {
+namespace {
+
+/// The text "vexactAC", as a little-endian word.
+constexpr u64 magic = 0x4341746361786576;
+constexpr u64 version = 1;
+constexpr std::size_t word_bytes = 8;
+
+/// A fixed-point field: a sign word, then the magnitude from 2^-reach up to 2^(highest + 64).
+struct FixedPoint {
+  int reach;
+  /// Each term is a multiple of 2^lowest and below 2^highest.
+  int lowest;
+  int highest;
+};
+
+constexpr FixedPoint elements_field{1088, -1074, 1024};
+constexpr FixedPoint products_field{2176, -2148, 2048};
+
+[[noreturn]] void refuse_damaged(const char* what) { throw ValueError(std::string("the bytes are damaged: ") + what); }
+
+class Writer {
+ public:
+  void word(u64 value) {
+    for (std::size_t i = 0; i < word_bytes; ++i) bytes.push_back(static_cast<std::byte>(value >> 8 * i));
+  }
+
+  void number(const Dyadic& value, FixedPoint field) {
+    word(value.is_negative() ? 1 : 0);
+    for (int place = -field.reach; place < field.highest + 64; place += 64) word(value.word_at(place));
+  }
+
+  void series(const Series& series, FixedPoint field) {
+    word(series.count);
+    word(series.skipped);
+    word(series.special_kinds | u32{series.types.bits()} << 8);
+    number(series.sum, field);
+  }
+
+  void extreme(const Extreme& extreme) {
+    word(extreme.found() ? extreme.index : largest_u64);
+    word(extreme.found() ? static_cast<u64>(extreme.value.type) : 0);
+    word(extreme.found() ? extreme.value.bits : 0);
+  }
+
+  std::vector<std::byte> bytes;
+};
+
+/// Checks each field against what real data could give, so that the arithmetic on it stays within its limbs.
+class Reader {
+ public:
+  explicit Reader(std::span<const std::byte> bytes) : rest_(bytes) {}
+
+  u64 word() {
+    u64 value = 0;
+    for (std::size_t i = 0; i < word_bytes; ++i) value |= std::to_integer<u64>(rest_[i]) << 8 * i;
+    rest_ = rest_.subspan(word_bytes);
+    return value;
+  }
+
+  void number(Dyadic& value, FixedPoint field, i64 terms) {
+    const u64 sign = word();
+    u64 top = 0;
+    for (int place = -field.reach; place < field.highest + 64; place += 64) {
+      top = word();
+      value.add(Term{top, place, sign != 0});
+    }
+    if (sign > 1 || !value.is_multiple_of(field.lowest) || (!value.is_zero() && top >= static_cast<u64>(terms))) {
+      refuse_damaged("a sum is out of range");
+    }
+  }
+
+  void series(Series& series, FixedPoint field) {
+    const u64 count = word();
+    const u64 skipped = word();
+    const u64 flags = word();
+    if (u128{count} + skipped >= largest_i64) refuse_damaged("a count is out of range");
+    if ((flags & ~u64{special::all | u32{TypesSeen::all} << 8}) != 0) refuse_damaged("a flag is unknown");
+    series.count = static_cast<i64>(count);
+    series.skipped = static_cast<i64>(skipped);
+    series.special_kinds = flags & special::all;
+    series.types = TypesSeen(static_cast<u8>(flags >> 8));
+    number(series.sum, field, series.count);
+  }
+
+  Extreme extreme(const Series& elements) {
+    const u64 index = word();
+    const u64 type = word();
+    const u64 bits = word();
+    if (index == largest_u64) return {};
+    if (index >= static_cast<u64>(elements.count + elements.skipped) || type >= type_count ||
+        u128{bits} >> 8 * size_of(static_cast<Type>(type)) != 0) {
+      refuse_damaged("an extreme is out of range");
+    }
+    return {{static_cast<Type>(type), bits}, static_cast<i64>(index)};
+  }
+
+ private:
+  std::span<const std::byte> rest_;
+};
+
+}  // namespace
+
+std::vector<std::byte> encode(const Tally& tally) {
+  Writer out;
+  out.bytes.reserve(encoded_tally_bytes);
+  out.word(magic);
+  out.word(version);
+  out.series(tally.elements, elements_field);
+  out.number(tally.squares, products_field);
+  out.extreme(tally.extremes.min);
+  out.extreme(tally.extremes.max);
+  out.series(tally.products, products_field);
+  out.word(checksum(out.bytes));
+  return std::move(out.bytes);
+}
+
+Tally decode(std::span<const std::byte> bytes) {
+  Reader in(bytes);
+  if (bytes.size() >= word_bytes && in.word() != magic) throw ValueError("these are not the bytes of an accumulator");
+  if (bytes.size() >= 2 * word_bytes) {
+    if (const u64 found = in.word(); found != version) {
+      throw ValueError("the bytes are in format version " + std::to_string(found) + ", and this release reads up to " +
+                       std::to_string(version) + ": they are from a newer vexact, or damaged");
+    }
+  }
+  if (bytes.size() != encoded_tally_bytes) {
+    throw ValueError(
+        std::string(bytes.size() < encoded_tally_bytes ? "the bytes are truncated" : "there are too many bytes") +
+        ": " + std::to_string(bytes.size()) + ", not " + std::to_string(encoded_tally_bytes));
+  }
+  if (Reader(bytes.last(word_bytes)).word() != checksum(bytes.first(bytes.size() - word_bytes))) {
+    refuse_damaged("the checksum does not match");
+  }
+  Tally tally;
+  in.series(tally.elements, elements_field);
+  in.number(tally.squares, products_field, tally.elements.count);
+  tally.extremes.min = in.extreme(tally.elements);
+  tally.extremes.max = in.extreme(tally.elements);
+  in.series(tally.products, products_field);
+  if (tally.squares.is_negative() || tally.extremes.min.found() != tally.extremes.max.found()) {
+    refuse_damaged("the fields contradict each other");
+  }
+  return tally;
+}
+
+}  // namespace vexact::detail

@@ -1,0 +1,57 @@
+#include "engine/task.hpp"
+
+#include "engine/assign.hpp"
+#include "engine/backends.hpp"
+#include "vexact/error.hpp"
+
+namespace vexact::detail {
+namespace {
+
+/// The lane for an operand of type `own` that is paired with one of type `other`. Narrow integers ride in a float
+/// lane, which holds them exactly, so only an integer paired with a float can be changed.
+Type lane_of(Type own, Type other) {
+  if (is_float(own) || is_float(other)) return rounded_type(own, other);
+  const int widest = greater_of(size_of(own), size_of(other));
+  if (widest == 8) return is_unsigned(own) ? Type::u64 : Type::i64;
+  return widest == 4 ? Type::f64 : Type::f32;
+}
+
+}  // namespace
+
+PassCounts& pass_counts() {
+  thread_local PassCounts counts;
+  return counts;
+}
+
+Task::Task(std::span<const Graph> operands, bool skip_nan, const RunOptions& run) : given_(operands) {
+  check_threads(run.threads);
+  const Extent extent = Extent::of(operands);
+  if (extent.size == any_size) throw ValueError("the expression has no length: it needs a vector, or iota with a size");
+  job_ = {operands, extent.size, extent.device.value_or(Device::cpu()), skip_nan, run};
+
+  const Type x_lane = lane_of(x_type(), y_type());
+  const Type y_lane = lane_of(y_type(), x_type());
+  if (x_lane == x_type() && y_lane == y_type()) return;
+  widened_.push_back(operands.front().cast(x_lane));
+  if (operands.size() == 2) widened_.push_back(operands.back().cast(y_lane));
+  job_.operands = widened_;
+}
+
+bool Task::worth_enclosing(Work work, Type result) const {
+  // The first pass stops at a NaN, and for f32 it carries too few bits beyond an f64's to round one.
+  if (job_.size == 0 || job_.skip_nan || !is_float(job_.x_lane())) return false;
+  return work == Work::extremes || result == Type::f32 || (result == Type::f64 && job_.x_lane() == Type::f64);
+}
+
+Bounds Task::enclose(Work work) const {
+  ++pass_counts().enclose;
+  return backend_of(job_.device).enclose(job_, work);
+}
+
+void Task::total(Work work, Totals& totals) const {
+  if (job_.size == 0) return;
+  ++pass_counts().exact;
+  backend_of(job_.device).total(job_, work, totals);
+}
+
+}  // namespace vexact::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "vexact/detail/engine.hpp"
+
+namespace vexact::detail {
+
+/// How many passes this thread has run, so that tests can show which were reached.
+struct PassCounts {
+  i64 enclose = 0;
+  i64 exact = 0;
+};
+
+PassCounts& pass_counts();
+
+/// One or two operands, checked, and widened exactly to the lanes that the back ends reduce.
+class Task {
+ public:
+  Task(std::span<const Graph> operands, bool skip_nan, const RunOptions& run);
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+
+  /// The operands' own types. With one operand, both are its type.
+  [[nodiscard]] Type x_type() const { return given_.front().type(); }
+  [[nodiscard]] Type y_type() const { return given_.back().type(); }
+  [[nodiscard]] const Job& job() const { return job_; }
+
+  /// Whether the first pass has a fair chance of settling a result of this type.
+  [[nodiscard]] bool worth_enclosing(Work work, Type result) const;
+
+  [[nodiscard]] Bounds enclose(Work work) const;
+  void total(Work work, Totals& totals) const;
+
+ private:
+  std::span<const Graph> given_;
+  std::vector<Graph> widened_;
+  Job job_;
+};
+
+}  // namespace vexact::detail
