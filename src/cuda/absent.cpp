@@ -1,6 +1,7 @@
 // Linked in place of the rest of this folder in a build without CUDA.
 
 #include "cuda/backend.hpp"
+#include "cuda/words.hpp"
 #include "vexact/error.hpp"
 
 namespace vexact::detail::cuda {
@@ -11,5 +12,7 @@ const Census& census() {
 }
 
 const GpuBackend& backend() { throw DeviceError(census().reason); }
+
+const WordKernels& word_kernels() { throw DeviceError(census().reason); }
 
 }  // namespace vexact::detail::cuda

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/words.hpp"
+
+namespace vexact::detail::cpu {
+
+const WordKernels& word_kernels();
+
+}  // namespace vexact::detail::cpu

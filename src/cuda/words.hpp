@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/words.hpp"
+
+namespace vexact::detail::cuda {
+
+const WordKernels& word_kernels();
+
+}  // namespace vexact::detail::cuda
