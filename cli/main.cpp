@@ -24,6 +24,7 @@ constexpr const char* examples = R"(  vexact stats data.npy --device cuda
 The exit status is 0 when done or equal, 1 when compare finds a difference, and 2 after an error.)";
 
 void declare(const Command& vexact) {
+  add_words(vexact);
   add_devices(vexact);
 }
 
