@@ -43,7 +43,7 @@ Input Input::open(const std::string& path) {
 
 std::optional<Input> Input::map(const std::string& name, int descriptor) {
   // Standard input may be a file that the shell has already read a part of.
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0) return {};
   const auto size = static_cast<std::size_t>(status.st_size);
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "io/error.hpp"
+#include "io/npy.hpp"
 
 namespace vexact::io {
 
@@ -12,12 +13,11 @@ namespace {
 /// Padded to a multiple of 128 bytes, which every vector's header fits, so that it can be rewritten in place.
 std::string header(Type type, const Shape& shape) {
   constexpr std::size_t prefix_bytes = 10;
-  const int size = detail::size_of(type);
-  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", size == 1 ? '|' : '<',
-                                 detail::name_of(type).front(), size, to_text(shape));
+  std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
+                                 detail::size_of(type) == 1 ? '|' : '<', npy_code(type), to_text(shape));
   text.append(127 - (prefix_bytes + text.size()) % 128, ' ').push_back('\n');
-  return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(text.size() % 256) + static_cast<char>(text.size() / 256) +
-         text;
+  return std::string(npy_magic) +
+         std::string{1, 0, static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)} + text;
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ Output::Output(const std::string& path) : name_(path == "-" ? "standard output" 
 
 int Output::open(const std::string& path) {
   if (path == "-" || path == "/dev/stdout") return dup(STDOUT_FILENO);
-  struct stat status {};
+  struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
   if (exists && !S_ISREG(status.st_mode)) return ::open(path.c_str(), O_WRONLY);
   if (exists && access(path.c_str(), W_OK) != 0) return -1;

@@ -39,6 +39,20 @@ inline std::string_view bytes_in(const Array& array) {
   return {static_cast<const char*>(array.data), static_cast<std::size_t>(array.size * detail::size_of(array.type))};
 }
 
+/// A stretch of a contiguous array.
+inline Array slice_of(Array array, std::int64_t offset, std::int64_t size) {
+  array.data = static_cast<char*>(array.data) + offset * detail::size_of(array.type);
+  array.size = size;
+  return array;
+}
+
+/// One element of a contiguous host array.
+inline detail::Scalar element_of(const Array& array, std::int64_t index) {
+  detail::Scalar element{array.type};
+  std::ranges::copy(bytes_in(slice_of(array, index, 1)), reinterpret_cast<char*>(&element.bits));
+  return element;
+}
+
 /// Aligned host memory as an array, for reading only.
 inline Array array_in(std::string_view bytes, Type type) {
   return {const_cast<char*>(bytes.data()), static_cast<std::int64_t>(bytes.size()) / detail::size_of(type), 1, type};

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "io/reader.hpp"
+
+namespace vexact::io {
+
+/// A zip archive of .npy files, stored or deflated. Its directory is at its end, so a pipe is spooled.
+std::unique_ptr<Reader> open_npz(Input input);
+
+}  // namespace vexact::io

@@ -1,0 +1,126 @@
+#include "io/open.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "io/error.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
+#include "io/raw.hpp"
+#include "io/safetensors.hpp"
+#include "io/text/table.hpp"
+#include "io/utf8.hpp"
+
+namespace vexact::io {
+
+namespace {
+
+using namespace std::string_view_literals;
+
+std::unique_ptr<Reader> open_format(Input input, const ReadOptions& options) {
+  if (options.raw) return open_raw(std::move(input), *options.raw);
+  const std::string_view front = input.peek(9);
+  const std::string& name = input.name();
+  if (front.empty()) throw FileError(name, "it is empty");
+  if (front.starts_with(npy_magic)) return open_npy(std::move(input));
+  if (front.starts_with("PK\3\4") || front.starts_with("PK\5\6")) return open_npz(std::move(input));
+  if (front.size() == 9 && front.ends_with("\0\0\0\0{"sv)) return open_safetensors(std::move(input));
+  if (front.starts_with("\x1f\x8b\x08")) throw FileError(name, "it is compressed with gzip; pipe it in through zcat");
+  // A damaged file is best explained by the reader that its name asks for.
+  if (name.ends_with(".npy")) return open_npy(std::move(input));
+  if (name.ends_with(".npz")) return open_npz(std::move(input));
+  if (name.ends_with(".safetensors")) return open_safetensors(std::move(input));
+  return open_table(std::move(input), options.table);
+}
+
+bool exists(const std::string& path) { return path == "-" || access(path.c_str(), F_OK) == 0; }
+
+/// Copies of an entry's pieces, joined.
+struct Joined {
+  std::shared_ptr<Buffer> values = std::make_shared<Buffer>();
+  std::shared_ptr<Buffer> integers = std::make_shared<Buffer>();
+};
+
+Loaded loaded_from(const std::shared_ptr<Buffer>& buffer, Type type) {
+  return {array_in({buffer->data(), buffer->size()}, type), buffer};
+}
+
+bool fit_f64(const Buffer& integers) {
+  constexpr std::int64_t largest = std::int64_t{1} << 53;
+  const std::span values(reinterpret_cast<const std::int64_t*>(integers.data()), integers.size() / sizeof largest);
+  return std::ranges::all_of(values, [](std::int64_t value) { return -largest <= value && value <= largest; });
+}
+
+}  // namespace
+
+std::unique_ptr<Reader> open(Input input, const ReadOptions& options) {
+  if (options.reread) input.spool();
+  std::unique_ptr<Reader> reader = open_format(std::move(input), options);
+  std::erase_if(reader->entries, [&](const Entry& entry) { return std::ranges::count(options.ignored, entry.name); });
+  return reader;
+}
+
+std::unique_ptr<Reader> open(const std::string& argument, const ReadOptions& options) {
+  // Both a path and a name may hold colons, so the longest path that exists is taken.
+  std::size_t colon = exists(argument) ? std::string::npos : argument.rfind(':');
+  while (colon != std::string::npos && !exists(argument.substr(0, colon))) {
+    colon = argument.substr(0, colon).rfind(':');
+  }
+  std::unique_ptr<Reader> reader = open(Input::open(argument.substr(0, colon)), options);
+  if (colon == std::string::npos) return reader;
+
+  const std::string name = argument.substr(colon + 1);
+  const auto picked = std::ranges::find(reader->entries, name, &Entry::name);
+  if (picked == reader->entries.end()) {
+    throw FileError(reader->input().name(), "nothing is named {}; it has {}", cited(name), names_of(reader->entries));
+  }
+  // Having been picked, it pairs with an array of any name.
+  picked->named = false;
+  reader->entries = {std::move(*picked)};
+  return reader;
+}
+
+std::string names_of(std::span<const Entry> entries) {
+  constexpr std::size_t most = 40;
+  std::string names;
+  for (const Entry& entry : entries.first(std::min(most, entries.size()))) {
+    names += (names.empty() ? "" : ", ") + cited(entry.name);
+  }
+  if (entries.size() > most) names += fmt::format(" and {} more", entries.size() - most);
+  return entries.empty() ? "no arrays" : names;
+}
+
+std::vector<Loaded> load(Reader& reader, std::span<Entry> wanted, const std::function<void()>& on_piece) {
+  std::vector<Loaded> loaded(wanted.size());
+  std::vector<Joined> joined(wanted.size());
+  reader.read(wanted, [&](std::size_t i, const Piece& piece) {
+    if (piece.owner) {
+      loaded[i] = {piece.values, piece.owner};
+    } else {
+      joined[i].values->append(bytes_in(piece.values));
+      if (piece.integers) joined[i].integers->append(bytes_in(*piece.integers));
+    }
+    on_piece();
+  });
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const Entry& entry = wanted[i];
+    if (!entry.type || loaded[i].owner) continue;
+    if (!reader.is_table() || entry.type == Type::f64) {
+      loaded[i] = loaded_from(joined[i].values, *entry.type);
+    } else if (!entry.has_holes) {
+      loaded[i] = loaded_from(joined[i].integers, Type::i64);
+    } else if (fit_f64(*joined[i].integers)) {
+      loaded[i] = loaded_from(joined[i].values, Type::f64);
+    } else {
+      throw FileError(
+          reader.input().name() + ':' + entry.name,
+          "no type holds both missing cells and whole numbers beyond 2^53; stats, sum and norm can read it");
+    }
+  }
+  return loaded;
+}
+
+}  // namespace vexact::io

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/reader.hpp"
+#include "io/text/options.hpp"
+
+namespace vexact::io {
+
+struct ReadOptions {
+  /// The file is bare elements of this type.
+  std::optional<Type> raw = std::nullopt;
+  TableOptions table{};
+  /// Entries to leave out.
+  std::vector<std::string> ignored{};
+  /// The caller reads more than once or out of order, so a pipe has to be spooled.
+  bool reread = false;
+};
+
+/// Tells the format from the first bytes, and reads the header.
+std::unique_ptr<Reader> open(Input input, const ReadOptions& options);
+
+/// Opens "FILE", "-", or "FILE:NAME", which leaves one entry. A path that exists wins over that reading.
+std::unique_ptr<Reader> open(const std::string& argument, const ReadOptions& options);
+
+/// The entries' names, for a message. A long list is cut short.
+std::string names_of(std::span<const Entry> entries);
+
+/// A whole array in host memory.
+struct Loaded {
+  Array array;
+  std::shared_ptr<const void> owner;
+};
+
+/// Each wanted entry that has a supported type, still in the mapped file if its layout allows. A column with missing
+/// cells is f64, with NaN in their places. `on_piece` is called as the reading goes on.
+std::vector<Loaded> load(Reader& reader, std::span<Entry> wanted, const std::function<void()>& on_piece);
+
+}  // namespace vexact::io

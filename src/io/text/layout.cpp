@@ -1,0 +1,318 @@
+#include "io/text/layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "io/error.hpp"
+#include "io/limits.hpp"
+#include "io/text/rows.hpp"
+#include "io/text/sample.hpp"
+#include "io/utf8.hpp"
+
+namespace vexact::io {
+
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view line_ends = "\r\n";
+
+/// Moves past a byte-order mark, the lines to skip and Excel's "sep=;", and returns the next line's number.
+std::int64_t skip_preface(Input& input, TableOptions& options) {
+  const std::string_view front = input.peek(4);
+  if (front.starts_with("\xff\xfe") || front.starts_with("\xfe\xff") || front == "\0\0\xfe\xff"sv) {
+    throw FileError(input.name(), "its encoding is UTF-16 or UTF-32; save it as UTF-8, or pipe it in through iconv");
+  }
+  if (front.starts_with("\xef\xbb\xbf")) input.consume(3);
+  Lines lines(input, 1);
+  Line line;
+  while (lines.number() <= options.skip_rows && lines.next(line)) {
+  }
+  std::size_t start = lines.position();
+  std::int64_t number = lines.number();
+  if (lines.next(line) && line.text.size() == 5 && line.text.starts_with("sep=")) {
+    options.delimiter = options.delimiter.value_or(line.text.back());
+    start = lines.position();
+    number = lines.number();
+  }
+  input.seek(start);
+  return number;
+}
+
+/// Whole lines: a mebibyte of them, or more if they are so long that it holds only a few.
+Opening opening_of(Input& input, std::int64_t first_line) {
+  for (std::size_t size = limits::mebibyte;; size *= 2) {
+    const std::string_view text = input.peek(size);
+    if (text.size() < size) return {input.name(), text, first_line, true};
+    const auto ends = std::ranges::count_if(text, [](char byte) { return byte == '\n' || byte == '\r'; });
+    if (ends < 16 && size <= 2 * limits::line_bytes) continue;
+    // A line that is past the limit stays in, to be reported.
+    const std::size_t whole = text.find_last_of(line_ends) + 1;
+    return {input.name(), size - whole > limits::line_bytes ? text : text.substr(0, whole), first_line, false};
+  }
+}
+
+std::string_view delimiter_name(char delimiter) {
+  constexpr std::array<std::string_view, 5> names{"comma-separated", "semicolon-separated", "tab-separated",
+                                                  "space-separated", "one column"};
+  const std::size_t known = ",;\t \0"sv.find(delimiter);
+  return known < names.size() ? names[known] : "separated as given";
+}
+
+class Detector {
+ public:
+  Detector(const Input& input, const Opening& opening, const TableOptions& options)
+      : input_(input), opening_(opening), options_(options), sample_(best_sample(opening, options)) {}
+
+  Layout run() {
+    require_numbers();
+    settle_header();
+    check_titles();
+    layout_.delimiter = sample_.delimiter;
+    layout_.header_line = sample_.header ? rows()[*sample_.header].line : 0;
+    layout_.single_line = opening_.is_whole_file && !sample_.header && data().size() == 1 && !data()[0].has_word();
+    find_start();
+    find_columns();
+    find_notation();
+    describe();
+    return layout_;
+  }
+
+ private:
+  [[nodiscard]] std::span<const Sketch> rows() const { return sample_.rows; }
+  [[nodiscard]] std::span<const Sketch> data() const { return rows().subspan(sample_.first_data); }
+  [[nodiscard]] std::span<const Sketch> titles() const {
+    return rows().first(sample_.header.value_or(sample_.first_data));
+  }
+  [[nodiscard]] std::string place(const Sketch& row) const { return place_of(input_, row.line); }
+
+  void require_numbers() const {
+    if (sample_.agreeing > 0) return;
+    if (rows().empty()) {
+      throw FileError(input_.name(), "nothing but empty, comment or skipped lines; check --comment and --skip-rows");
+    }
+    const Sketch& row = rows()[std::min<std::size_t>(1, rows().size() - 1)];
+    if (row.bad_quotes) refuse_quotes(input_, row.line);
+    throw FileError(place(row), "no numbers in {} or the lines around it; check --delimiter, --skip-rows and --comment",
+                    cited(sample_.fields(row).front()));
+  }
+
+  void settle_header() {
+    if (sample_.header) {
+      if (options_.header == false) sample_.first_data = *std::exchange(sample_.header, std::nullopt);
+      return;
+    }
+    const auto is_filled = [](Cell cell) { return cell != Cell::empty; };
+    const auto first =
+        std::ranges::find_if(data(), [&](const Sketch& row) { return sample_.count(row, is_filled) > 0; });
+    if (first == data().end()) return;
+    if (options_.header == true) {
+      sample_.header = sample_.first_data + static_cast<std::size_t>(first - data().begin());
+      sample_.first_data = *sample_.header + 1;
+    } else if (!options_.header && first + 1 != data().end() && may_be_names(first[0], first[1])) {
+      throw FileError(place(*first), "these numbers may be the names of the columns; say --header or --no-header");
+    }
+  }
+
+  /// Years, or the 0, 1, 2 of a data frame's default names, above a row that is nothing of the kind.
+  [[nodiscard]] bool may_be_names(const Sketch& row, const Sketch& next) const {
+    const std::vector<std::int64_t> values = whole_numbers(row);
+    if (values.empty() || (values.size() == 1 && row.cells.size() == 1)) return false;
+    const auto is_year = [](std::int64_t value) { return value >= 1800 && value <= 2200; };
+    const std::vector<std::int64_t> below = whole_numbers(next);
+    if (std::ranges::all_of(values, is_year)) return below.empty() || !std::ranges::all_of(below, is_year);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (std::cmp_not_equal(values[i], i)) return false;
+    }
+    return row[0] == Cell::empty || (values.size() > 1 && below.empty());
+  }
+
+  /// The row's cells in numeric columns, or none unless they are all whole numbers or empty.
+  [[nodiscard]] std::vector<std::int64_t> whole_numbers(const Sketch& row) const {
+    const std::vector<std::string> fields = sample_.fields(row);
+    std::vector<std::int64_t> values;
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!sample_.is_numeric(i) || fields[i].empty()) continue;
+      Number number;
+      if (!parse_number(fields[i], {}, number) || !number.is_whole) return {};
+      values.push_back(number.whole);
+    }
+    return values;
+  }
+
+  /// Titles are dropped, so none may be something else: data, or a header that does not match the rows.
+  void check_titles() const {
+    for (const Sketch& row : titles()) {
+      if (row.bad_quotes) refuse_quotes(input_, row.line);
+    }
+    if (!sample_.header && !titles().empty() && !data().empty()) {
+      const Sketch& last = titles().back();
+      const bool set_apart = data()[0].after_empty_row && !last.has_number();
+      if (!set_apart && options_.header != false) {
+        throw FileError(place(last),
+                        "{} fields, but line {} has {}; --skip-rows {} leaves it out, or check --delimiter",
+                        last.cells.size(), data()[0].line, data()[0].cells.size(), last.end_line - 1);
+      }
+    }
+    for (const Sketch& row : options_.header == true ? titles() : rows().first(sample_.first_data)) {
+      if (!is_all_numbers(row)) continue;
+      throw FileError(place(row), "numbers above the table, whose rows have {} field{}; --skip-rows {} leaves them out",
+                      sample_.width, sample_.width == 1 ? "" : "s", row.end_line - 1);
+    }
+  }
+
+  /// With this delimiter or any other.
+  [[nodiscard]] bool is_all_numbers(const Sketch& row) const {
+    if (!row.has_word()) return row.has_number();
+    Number number;
+    for (const std::string& field : sample_.fields(row)) {
+      for (std::size_t begin = 0, end = 0; begin < field.size(); begin = end + 1) {
+        end = std::min(field.find_first_of(" \t,;", begin), field.size());
+        if (end > begin && !parse_number(std::string_view(field).substr(begin, end - begin), {}, number)) return false;
+      }
+    }
+    return true;
+  }
+
+  void find_start() {
+    layout_.start = input_.position();
+    layout_.start_line = opening_.first_line;
+    if (sample_.first_data == 0) return;
+    layout_.start += rows()[sample_.first_data - 1].end;
+    layout_.start_line = rows()[sample_.first_data - 1].end_line;
+  }
+
+  void find_columns() {
+    layout_.width = sample_.width;
+    if (layout_.single_line) return layout_.columns.push_back({.name = "1", .has_number = true});
+    std::vector<std::string> names;
+    std::size_t count = 0;
+    if (sample_.header) {
+      names = sample_.fields(rows()[*sample_.header]);
+      count = rows()[*sample_.header].used();
+    }
+    for (const Sketch& row : data()) {
+      if (row.cells.size() == sample_.width || (options_.ragged && !sample_.header))
+        count = std::max(count, row.used());
+    }
+    if (count > limits::columns) {
+      throw FileError(input_.name(), "it has {} columns, and the limit is {}", count, limits::columns);
+    }
+    names.resize(count);
+    std::set<std::string> taken;
+    for (std::size_t i = 0; i < count; ++i) {
+      std::string name = names[i].empty() ? std::to_string(i + 1) : names[i];
+      while (!taken.insert(name).second) name += fmt::format(".{}", i + 1);
+      layout_.columns.push_back({name});
+    }
+    find_text_columns();
+  }
+
+  /// A column is text if it has more words than numbers. In any other, a word is an error.
+  void find_text_columns() {
+    std::vector<int> lead(layout_.columns.size());
+    for (const Sketch& row : data()) {
+      for (std::size_t i = 0; i < std::min(lead.size(), row.cells.size()); ++i) {
+        lead[i] += static_cast<int>(is_number(row[i])) - static_cast<int>(row[i] == Cell::word);
+        if (is_number(row[i])) layout_.columns[i].has_number = true;
+      }
+    }
+    for (const Sketch& row : data()) {
+      std::vector<std::string> fields;
+      for (std::size_t i = 0; i < std::min(lead.size(), row.cells.size()); ++i) {
+        Layout::Column& column = layout_.columns[i];
+        if (lead[i] >= 0 || row[i] != Cell::word || std::exchange(column.is_text, true) || !column.has_number) continue;
+        if (fields.empty()) fields = sample_.fields(row);
+        column.remark = not_a_number(fields[i], row.line);
+      }
+    }
+  }
+
+  void find_notation() {
+    char& decimal = layout_.notation.decimal;
+    layout_.notation.thousands = options_.thousands;
+    if (options_.decimal || options_.thousands == '.' || options_.thousands == ',') {
+      decimal = options_.decimal.value_or(options_.thousands == '.' ? ',' : '.');
+      return;
+    }
+    const std::size_t points = count_of(Cell::point);
+    const std::size_t commas = count_of(Cell::comma);
+    const bool semicolons = sample_.delimiter == ';';
+    decimal = commas > points || (semicolons && points == 0) ? ',' : '.';
+    if (points == 0 && commas == 0) {
+      refuse_any(Cell::comma_or_thousands, "");
+      if (semicolons) refuse_any(Cell::point_or_thousands, "");
+    }
+    const bool commas_may_delimit = sample_.delimiter == spaces || sample_.delimiter == no_delimiter;
+    if (commas_may_delimit && !options_.delimiter && !sample_.header) refuse_any(Cell::comma, " or --delimiter ,");
+  }
+
+  [[nodiscard]] bool holds(const Sketch& row, std::size_t column, Cell kind) const {
+    return row[column] == kind && (column >= layout_.columns.size() || !layout_.columns[column].is_text);
+  }
+
+  [[nodiscard]] std::size_t count_of(Cell kind) const {
+    std::size_t count = 0;
+    for (const Sketch& row : data()) {
+      for (std::size_t i = 0; i < row.cells.size(); ++i) count += holds(row, i, kind) ? 1 : 0;
+    }
+    return count;
+  }
+
+  void refuse_any(Cell kind, std::string_view other_choice) const {
+    for (const Sketch& row : data()) {
+      for (std::size_t i = 0; i < row.cells.size(); ++i) {
+        if (!holds(row, i, kind)) continue;
+        const std::string cell = sample_.fields(row)[i];
+        throw FileError(place(row), "{} can be read in two ways; say {}{}", cited(cell), notations_of(cell),
+                        other_choice);
+      }
+    }
+  }
+
+  void describe() {
+    std::string& text = layout_.description;
+    text = delimiter_name(sample_.delimiter);
+    if (layout_.single_line) text += ", one line";
+    text += layout_.notation.decimal == ',' ? ", decimal comma" : ", decimal point";
+    text += sample_.header ? fmt::format(", header on line {}", layout_.header_line) : ", no header";
+    if (!titles().empty()) text += fmt::format(", {} title row{}", titles().size(), titles().size() == 1 ? "" : "s");
+  }
+
+  const Input& input_;
+  const Opening& opening_;
+  const TableOptions& options_;
+  Sample sample_;
+  Layout layout_;
+};
+
+}  // namespace
+
+Layout detect_layout(Input& input, const TableOptions& options) {
+  TableOptions settled = options;
+  const std::int64_t first_line = skip_preface(input, settled);
+  const Opening opening = opening_of(input, first_line);
+  require_utf8(input, opening.text, first_line);
+  return Detector(input, opening, settled).run();
+}
+
+std::string not_a_number(std::string_view cell, std::int64_t line) {
+  return fmt::format("{} on line {} is not a number; --missing leaves such cells out", cited(cell), line);
+}
+
+void require_utf8(const Input& input, std::string_view text, std::int64_t line) {
+  const std::size_t null = text.find('\0');
+  const std::size_t valid = valid_utf8(text.substr(0, null));
+  if (valid == text.size()) return;
+  for (std::size_t i = 0; i < valid; ++i) line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n') ? 1 : 0;
+  if (null != std::string_view::npos) {
+    throw FileError(place_of(input, line),
+                    "not UTF-8 text: it is binary, or in an encoding such as UTF-16; --raw TYPE reads bare elements");
+  }
+  throw FileError(place_of(input, line), "its encoding is not UTF-8; save it as UTF-8, or pipe it in through iconv");
+}
+
+}  // namespace vexact::io
