@@ -28,6 +28,18 @@ Number number_from(const std::string& option, const std::string& text) {
   return value;
 }
 
+/// CLI11 would take "-:name" and "-a + b" for options. The only short ones are -h and -o, so any other argument with
+/// one dash goes through it behind a space.
+std::vector<std::string> shielded(int argc, char** argv) {
+  std::vector<std::string> reversed;
+  while (--argc > 0) {
+    const std::string argument = argv[argc];
+    const bool is_option = argument == "-h" || argument == "-o" || argument.starts_with("--");
+    reversed.push_back(argument.starts_with('-') && !is_option ? ' ' + argument : argument);
+  }
+  return reversed;
+}
+
 struct Store {
   std::string option;
   std::string text;
@@ -54,7 +66,7 @@ Status Command::run(int argc, char** argv, const std::string& summary, const std
   Status status = Status::done;
   declare(Command(&app, &status));
   try {
-    app.parse(argc, argv);
+    app.parse(shielded(argc, argv));
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text);
@@ -68,7 +80,7 @@ Status Command::run(int argc, char** argv, const std::string& summary, const std
   while (!chosen->get_subcommands().empty()) chosen = chosen->get_subcommands().front();
   std::string choices;
   for (const CLI::App* each : chosen->get_subcommands({})) choices += each->get_name() + ", ";
-  if (!choices.empty()) throw ValueError(fmt::format("{} needs one of {}or --help", chosen->get_name(), choices));
+  if (!choices.empty()) throw ValueError("a subcommand is needed: " + choices + "or --help");
   return status;
 }
 
@@ -94,12 +106,12 @@ void Command::add(const std::string& names, Target target, const std::string& he
   const std::size_t space = names.find(' ');
   const std::string name = names.substr(0, space);
   const auto store = [name, target](const CLI::results_t& values) {
-    for (const std::string& text : values) std::visit(Store{name, text}, target);
+    for (const std::string& text : values) std::visit(Store{name, text.substr(text.starts_with(" -") ? 1 : 0)}, target);
     return true;
   };
-  CLI::Option* option = std::holds_alternative<bool*>(target)
-                            ? app_->add_flag_callback(name, [store] { store({""}); }, help)
-                            : app_->add_option(name, store, help);
+  CLI::Option* option = std::holds_alternative<bool*>(target) ? app_->add_flag_callback(
+                                                                    name, [store] { store({""}); }, help)
+                                                              : app_->add_option(name, store, help);
   option->required(is_required)->group(heading_);
   if (space != std::string::npos) option->type_name(names.substr(space + 1));
   if (std::holds_alternative<std::vector<std::string>*>(target)) {

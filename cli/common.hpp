@@ -17,7 +17,7 @@ struct Common {
   bool json = false;
 
   void declare(const Command& command) {
-    command.option("--device NAME", &device_name, "cpu (the default), cuda or cuda:N");
+    command.option("--device NAME", &device_name, "cpu, cuda or cuda:N; the default is " + device_name);
     command.option("--threads N", &threads, "CPU threads; the default is all that the process may use");
     command.option("--json", &json, "Print the result as JSON");
   }

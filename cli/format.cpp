@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <cmath>
-#include <cstring>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "io/shape.hpp"
 #include "terminal.hpp"
 
 namespace vexact::cli {
@@ -44,13 +44,7 @@ std::string to_text(Scalar value) {
 }
 
 void append_lines(std::string& text, const detail::Array& elements) {
-  const auto size = static_cast<std::size_t>(detail::size_of(elements.type));
-  const auto* element = static_cast<const char*>(elements.data);
-  for (std::int64_t i = 0; i < elements.size; ++i, element += size) {
-    Scalar value{elements.type};
-    std::memcpy(&value.bits, element, size);
-    text.append(to_text(value)).push_back('\n');
-  }
+  for (std::int64_t i = 0; i < elements.size; ++i) text.append(to_text(io::element_of(elements, i))).push_back('\n');
 }
 
 Json::Json(Scalar value) : text_(to_text(value)) {

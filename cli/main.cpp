@@ -24,8 +24,13 @@ constexpr const char* examples = R"(  vexact stats data.npy --device cuda
 The exit status is 0 when done or equal, 1 when compare finds a difference, and 2 after an error.)";
 
 void declare(const Command& vexact) {
+  add_stats(vexact);
+  add_reductions(vexact);
+  add_compare(vexact);
+  add_eval(vexact);
   add_words(vexact);
   add_devices(vexact);
+  add_bench(vexact);
 }
 
 void on_interrupt(int signal) {

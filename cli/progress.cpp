@@ -16,7 +16,7 @@ Progress::Progress(bool wanted) {
   if (wanted && isatty(STDERR_FILENO) != 0) painter_ = std::thread(&Progress::draw, this);
 }
 
-Progress::~Progress() {
+void Progress::finish() {
   if (!painter_.joinable()) return;
   {
     const std::scoped_lock lock(mutex_);

@@ -17,13 +17,16 @@ class Progress {
   explicit Progress(bool wanted = true);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  ~Progress() { finish(); }
 
   /// In bytes. With no total, only the amount done is shown.
   void update(std::size_t done, std::optional<std::size_t> total) {
     done_ = done;
     total_ = total.value_or(0);
   }
+  void advance(std::size_t bytes) { done_ += bytes; }
+  /// Erases the bar for good.
+  void finish();
 
  private:
   void draw();

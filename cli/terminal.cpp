@@ -36,7 +36,11 @@ std::size_t width_of(std::string_view text) {
 
 void print(std::string_view text) { io::Output("-").write(text); }
 
-void report(std::string_view message) { std::fputs(("vexact: " + io::printable(message) + "\n").c_str(), stderr); }
+void report(std::string_view message) {
+  // On a terminal the line may hold a progress bar.
+  const std::string start = isatty(STDERR_FILENO) != 0 ? "\r\x1b[Kvexact: " : "vexact: ";
+  std::fputs((start + io::printable(message) + '\n').c_str(), stderr);
+}
 
 std::string styled(Style style, std::string_view text) {
   static const bool coloured = [] {

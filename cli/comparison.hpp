@@ -1,0 +1,49 @@
+#pragma once
+
+// How two files differ.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/reader.hpp"
+#include "job.hpp"
+
+namespace vexact::cli {
+
+/// The two elements at one index.
+struct Pair {
+  std::int64_t index;
+  Scalar actual;
+  Scalar expected;
+};
+
+struct ArrayComparison {
+  io::Entry actual;
+  io::Entry expected;
+  /// Absent if a type is unsupported or the sizes differ.
+  std::optional<Comparison> values = std::nullopt;
+  /// norm(actual - expected) / norm(expected). Pairs of NaNs and of like infinities are left out.
+  std::optional<double> relative_l2 = std::nullopt;
+  std::optional<Pair> first = std::nullopt;
+  std::optional<Pair> max_abs = std::nullopt;
+  std::optional<Pair> max_rel = std::nullopt;
+  std::optional<Pair> max_ulps = std::nullopt;
+
+  [[nodiscard]] bool equal() const { return values && values->mismatches == 0 && actual.shape == expected.shape; }
+};
+
+struct FileComparison {
+  /// The worst first.
+  std::vector<ArrayComparison> arrays;
+  std::vector<std::string> only_in_actual;
+  std::vector<std::string> only_in_expected;
+
+  [[nodiscard]] bool equal() const;
+};
+
+/// Matches arrays by name. If each file has one, and either has no name of its own, they match each other.
+FileComparison compare_files(io::Reader& actual, io::Reader& expected, const CompareOptions& options, Job& job);
+
+}  // namespace vexact::cli

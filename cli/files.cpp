@@ -1,0 +1,126 @@
+#include "files.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/error.hpp"
+#include "io/utf8.hpp"
+#include "terminal.hpp"
+
+namespace vexact::cli {
+
+namespace {
+
+std::optional<char> character_of(const char* option, const std::optional<std::string>& text, std::string_view allowed) {
+  if (!text) return std::nullopt;
+  std::string spelled = *text;
+  if (text == "tab" || text == "\\t") spelled = "\t";
+  if (text == "space") spelled = " ";
+  if (spelled.size() == 1 && allowed.find(spelled.front()) != std::string_view::npos) return spelled.front();
+  throw ValueError(fmt::format("{} cannot be {}; see --help", option, io::cited(*text)));
+}
+
+bool is_supported(const io::Entry& entry) { return entry.type.has_value(); }
+
+}  // namespace
+
+void FileOptions::declare(const Command& command) {
+  const Command files = command.group("Reading files");
+  files.option("--raw TYPE", &raw_, "Bare little-endian f16, bf16, f32, f64, i8 to i64, u8 to u64 or bool");
+  files.option("--ignore NAME", &options_.ignored, "Leave out an array or a column; repeatable");
+  const Command tables = command.group("Reading text tables");
+  io::TableOptions& table = options_.table;
+  tables.option("--delimiter CHAR", &delimiter_, "Between fields: , ; | : tab, space and so on");
+  tables.option("--decimal CHAR", &decimal_, "The decimal mark: . or ,");
+  tables.option("--thousands CHAR", &thousands_, "Between thousands: , . ' _ or space");
+  tables.option("--header", &header_, "The first row names the columns");
+  tables.option("--no-header", &no_header_, "No row names the columns");
+  tables.option("--skip-rows N", &table.skip_rows, "Leave out the first N lines");
+  tables.option("--skip-footer N", &table.skip_footer, "Leave out the last N rows");
+  tables.option("--missing TEXT", &table.missing, "Another cell that means no value; repeatable");
+  tables.option("--comment TEXT", &table.comment, "What a comment line begins with: # by default, '' for none");
+  tables.option("--ragged", &table.ragged, "Pad short rows with missing cells, and cut long ones");
+}
+
+io::ReadOptions FileOptions::read_options() const {
+  io::ReadOptions options = options_;
+  if (raw_) options.raw = detail::type_named(*raw_);
+  if (raw_ && !options.raw) throw ValueError(fmt::format("--raw cannot be {}; see --help", io::cited(*raw_)));
+  if (header_ && no_header_) throw ValueError("--header and --no-header contradict each other");
+  io::TableOptions& table = options.table;
+  if (header_ || no_header_) table.header = header_;
+  table.delimiter = character_of("--delimiter", delimiter_, ",;|:\t !$%&*/=@\\^_~\x01\x1f");
+  table.decimal = character_of("--decimal", decimal_, ".,");
+  table.thousands = character_of("--thousands", thousands_, ",.'_ ");
+  if (table.decimal && table.decimal == table.thousands) throw ValueError("--decimal and --thousands must differ");
+  return options;
+}
+
+std::unique_ptr<io::Reader> FileOptions::open(const std::string& argument, bool reread) {
+  if ((argument == "-" || argument.starts_with("-:")) && std::exchange(used_standard_input_, true)) {
+    throw ValueError("standard input can be only one of the files");
+  }
+  io::ReadOptions options = read_options();
+  options.reread = reread;
+  return io::open(argument, options);
+}
+
+std::string why_unsupported(const io::Entry& entry) {
+  return fmt::format("unsupported type {}{}{}", entry.dtype(), entry.remark.empty() ? "" : ": ", entry.remark);
+}
+
+void require_supported(const io::Reader& reader) {
+  if (std::ranges::any_of(reader.entries, is_supported)) return;
+  const std::string& file = reader.input().name();
+  if (reader.entries.empty()) throw io::FileError(file, "it has no arrays");
+  const io::Entry& first = reader.entries.front();
+  if (reader.entries.size() == 1 && !reader.is_table()) throw io::FileError(file, "{}", why_unsupported(first));
+  throw io::FileError(file, "nothing to compute on: {} has {}", io::cited(first.name), why_unsupported(first));
+}
+
+void keep_only_array(io::Reader& reader) {
+  require_supported(reader);
+  const std::string& file = reader.input().name();
+  const std::size_t others = std::erase_if(reader.entries, [](const io::Entry& entry) { return !entry.type; });
+  if (reader.entries.size() > 1) {
+    throw io::FileError(file, "it has {} {}; pick one as FILE:NAME from {}", reader.entries.size(),
+                        reader.is_table() ? "numeric columns" : "arrays", io::names_of(reader.entries));
+  }
+  if (others > 0) {
+    report(
+        fmt::format("{}: using {}, since nothing else in it has a supported type", file, io::names_of(reader.entries)));
+  }
+}
+
+std::vector<io::Loaded> load(io::Reader& reader, std::span<io::Entry> wanted, Job& job) {
+  return io::load(reader, wanted, [&] { job.progress.update(reader.input().position(), reader.input().size()); });
+}
+
+Vector load_vector(const std::string& argument, const std::string& label, FileOptions& files, Job& job) {
+  const std::unique_ptr<io::Reader> reader = files.open(argument);
+  keep_only_array(*reader);
+  io::Loaded data = load(*reader, reader->entries, job).front();
+  require_supported(*reader);
+  const io::Entry& entry = reader->entries.front();
+  job.options.skip_nan = job.options.skip_nan || entry.has_holes;
+  return {label, entry.shape, std::move(data)};
+}
+
+Operands paired(std::span<const Vector* const> vectors, Job& job) {
+  const Vector& first = *vectors.front();
+  Operands operands{{}, first.data.array.size};
+  std::size_t bytes = 0;
+  for (const Vector* other : vectors) {
+    operands.arrays.push_back(other->data.array);
+    bytes += io::bytes_in(other->data.array).size();
+    if (other->shape == first.shape) continue;
+    const std::string shapes = fmt::format("{} has shape {} and {} has shape {}", first.label, io::to_text(first.shape),
+                                           other->label, io::to_text(other->shape));
+    if (other->data.array.size != operands.size) throw ValueError("unequal lengths: " + shapes);
+    report(shapes + "; their elements are paired in C order");
+  }
+  job.progress.update(0, bytes);
+  return operands;
+}
+
+}  // namespace vexact::cli

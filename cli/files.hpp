@@ -1,0 +1,69 @@
+#pragma once
+
+// The command's side of reading files: their options, and the choice of an array.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+#include "io/open.hpp"
+#include "job.hpp"
+
+namespace vexact::cli {
+
+inline constexpr const char* file_help =
+    ".npy, .npz, .safetensors, a text table, or - for standard input; FILE:NAME picks one";
+inline constexpr const char* all_help = "Treat every floating-point array of the file as one vector";
+
+class FileOptions {
+ public:
+  void declare(const Command& command);
+
+  /// Opens "FILE", "FILE:NAME" or "-".
+  std::unique_ptr<io::Reader> open(const std::string& argument, bool reread = false);
+
+ private:
+  [[nodiscard]] io::ReadOptions read_options() const;
+
+  std::optional<std::string> raw_;
+  std::optional<std::string> delimiter_;
+  std::optional<std::string> decimal_;
+  std::optional<std::string> thousands_;
+  bool header_ = false;
+  bool no_header_ = false;
+  io::ReadOptions options_;
+  bool used_standard_input_ = false;
+};
+
+/// The entry's type, and why it cannot be used.
+std::string why_unsupported(const io::Entry& entry);
+
+/// Throws unless some entry has a supported type.
+void require_supported(const io::Reader& reader);
+
+/// Erases every entry but the only one that has a supported type, or throws an error that lists their names.
+void keep_only_array(io::Reader& reader);
+
+/// Reads entries whole, and shows the progress of that.
+std::vector<io::Loaded> load(io::Reader& reader, std::span<io::Entry> wanted, Job& job);
+
+/// The one array of a file, whole.
+struct Vector {
+  /// What the user called it.
+  std::string label;
+  io::Shape shape;
+  io::Loaded data;
+};
+
+/// If the array is a column with missing cells, the job skips NaNs from then on.
+Vector load_vector(const std::string& argument, const std::string& label, FileOptions& files, Job& job);
+
+/// Arrays that are to be paired by position. Names two shapes that differ: in an error if the sizes do too, and
+/// otherwise in a note on standard error.
+Operands paired(std::span<const Vector* const> vectors, Job& job);
+
+}  // namespace vexact::cli

@@ -1,0 +1,262 @@
+#include "syntax.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <tao/pegtl/ascii.hpp>
+#include <tao/pegtl/memory_input.hpp>
+#include <tao/pegtl/parse.hpp>
+#include <tao/pegtl/rules.hpp>
+#include <utility>
+
+#include "io/utf8.hpp"
+
+namespace vexact::cli {
+
+using detail::Op;
+using detail::Reduction;
+using detail::Scalar;
+
+namespace {
+
+namespace peg = tao::pegtl;
+
+/// The grammar says which token may follow which. Brackets and precedence are left to `Postfix`.
+namespace grammar {
+
+using Spaces = peg::star<peg::space>;
+template <class... Rules>
+using Token = peg::seq<peg::sor<Rules...>, Spaces>;
+
+using Digits = peg::plus<peg::digit>;
+using Mantissa =
+    peg::sor<peg::seq<Digits, peg::opt<peg::one<'.'>, peg::star<peg::digit>>>, peg::seq<peg::one<'.'>, Digits>>;
+using Exponent = peg::seq<peg::one<'e', 'E'>, peg::opt<peg::one<'+', '-'>>, Digits>;
+using Special = peg::sor<TAO_PEGTL_KEYWORD("inf"), TAO_PEGTL_KEYWORD("nan")>;
+/// The sign belongs to the number, so that the lowest i64 can be written.
+struct Number : peg::seq<peg::opt<peg::one<'-'>>, peg::sor<peg::seq<Mantissa, peg::opt<Exponent>>, Special>> {};
+struct Name : peg::identifier {};
+struct Open : peg::seq<peg::opt<peg::identifier, Spaces>, peg::one<'('>> {};
+struct EmptyCall : peg::seq<peg::identifier, Spaces, peg::one<'('>, Spaces, peg::one<')'>> {};
+struct Prefix : peg::one<'-', '!'> {};
+struct Close : peg::one<')'> {};
+struct Comma : peg::one<','> {};
+struct Binary : peg::sor<peg::seq<peg::one<'<', '>', '=', '!'>, peg::one<'='>>,
+                         peg::one<'+', '-', '*', '/', '<', '>', '&', '|'>> {};
+struct NoOperand : peg::star<peg::any> {};
+struct NoOperator : peg::plus<peg::any> {};
+
+using Lead = peg::seq<peg::not_at<peg::sor<Number, EmptyCall>>, Token<Open, Prefix, peg::one<'+'>>>;
+using Operand = peg::seq<peg::star<Lead>, Token<Number, EmptyCall, Name, NoOperand>, peg::star<Token<Close>>>;
+struct Expression : peg::seq<Spaces, peg::list<Operand, Token<Binary, Comma>>, peg::opt<NoOperator>> {};
+
+}  // namespace grammar
+
+struct Operator {
+  std::string_view spelling;
+  Op op;
+  int precedence;
+};
+
+constexpr int comparison = 3;
+constexpr int prefix = 6;
+constexpr std::array<Operator, 12> binary_operators{{{"|", Op::logical_or, 1},
+                                                     {"&", Op::logical_and, 2},
+                                                     {"<", Op::less, comparison},
+                                                     {"<=", Op::less_equal, comparison},
+                                                     {">", Op::greater, comparison},
+                                                     {">=", Op::greater_equal, comparison},
+                                                     {"==", Op::equal, comparison},
+                                                     {"!=", Op::not_equal, comparison},
+                                                     {"+", Op::add, 4},
+                                                     {"-", Op::subtract, 4},
+                                                     {"*", Op::multiply, 5},
+                                                     {"/", Op::divide, 5}}};
+
+struct Function {
+  std::string_view name;
+  std::variant<Op, Reduction> meaning;
+  std::size_t operands = 1;
+};
+
+constexpr std::array<Function, 20> functions{{{"abs", Op::abs},
+                                              {"square", Op::square},
+                                              {"sqrt", Op::sqrt},
+                                              {"isnan", Op::isnan},
+                                              {"isfinite", Op::isfinite},
+                                              {"minimum", Op::minimum, 2},
+                                              {"maximum", Op::maximum, 2},
+                                              {"fma", Op::fma, 3},
+                                              {"where", Op::where, 3},
+                                              {"sum", Reduction::sum},
+                                              {"mean", Reduction::mean},
+                                              {"norm", Reduction::norm},
+                                              {"variance", Reduction::variance},
+                                              {"stdev", Reduction::stdev},
+                                              {"min", Reduction::min},
+                                              {"max", Reduction::max},
+                                              {"argmin", Reduction::argmin},
+                                              {"argmax", Reduction::argmax},
+                                              {"dot", Reduction::dot, 2},
+                                              {"max_abs_diff", Reduction::max_abs_diff, 2}}};
+
+Term call_of(std::string_view name, std::size_t column, std::size_t operands) {
+  if (name == "iota" && operands <= 1) return {Iota{}, column, operands};
+  Term term{Iota{}, column, 1};
+  if (const auto type = detail::type_named(name)) {
+    term.meaning = *type;
+  } else if (const auto* function = std::ranges::find(functions, name, &Function::name); function != functions.end()) {
+    std::visit([&](auto meaning) { term.meaning = meaning; }, function->meaning);
+    term.operands = function->operands;
+  } else if (name != "iota") {
+    throw ExpressionError(column, fmt::format("there is no function {}; see vexact eval --help", io::cited(name)));
+  }
+  if (operands == term.operands) return term;
+  throw ExpressionError(column, fmt::format("{} takes {} argument{}, not {}", name, term.operands,
+                                            term.operands == 1 ? "" : "s", operands));
+}
+
+/// Dijkstra's shunting yard. Each function takes a token and its column.
+class Postfix {
+ public:
+  void on(grammar::Number /*rule*/, std::string_view text, std::size_t column) {
+    const char* end = text.data() + text.size();
+    std::int64_t integer = 0;
+    std::uint64_t large = 0;
+    double real = 0;
+    if (text.find_first_not_of("-0123456789") != std::string_view::npos) {
+      fast_float::from_chars(text.data(), end, real);
+      emit({Scalar::of(real), column});
+    } else if (std::from_chars(text.data(), end, integer).ec == std::errc()) {
+      emit({Scalar::of(integer), column});
+    } else if (std::from_chars(text.data(), end, large).ec == std::errc()) {
+      emit({Scalar::of(large), column});
+    } else {
+      throw ExpressionError(column, "the integer does not fit 64 bits; write it with a decimal point");
+    }
+  }
+
+  void on(grammar::Name /*rule*/, std::string_view text, std::size_t column) { emit({std::string(text), column}); }
+
+  void on(grammar::EmptyCall /*rule*/, std::string_view text, std::size_t column) {
+    emit(call_of(name_in(text), column, 0));
+  }
+
+  void on(grammar::Open /*rule*/, std::string_view text, std::size_t column) {
+    push({.column = column, .operands = 1, .function = name_in(text)});
+  }
+
+  void on(grammar::Prefix /*rule*/, std::string_view text, std::size_t column) {
+    push({column, 1, text == "-" ? Op::negate : Op::logical_not, prefix});
+  }
+
+  void on(grammar::Binary /*rule*/, std::string_view text, std::size_t column) {
+    const Operator& found = *std::ranges::find(binary_operators, text, &Operator::spelling);
+    unwind(found.precedence + 1);
+    if (found.precedence == comparison && !pending_.empty() && pending_.back().precedence == comparison) {
+      throw ExpressionError(column, "comparisons do not chain; write a < b & b < c");
+    }
+    unwind(found.precedence);
+    push({column, 2, found.op, found.precedence});
+  }
+
+  void on(grammar::Comma /*rule*/, std::string_view /*text*/, std::size_t column) {
+    unwind(1);
+    if (pending_.empty() || pending_.back().function.empty()) {
+      throw ExpressionError(column, "a comma outside a function's arguments");
+    }
+    ++pending_.back().operands;
+  }
+
+  void on(grammar::Close /*rule*/, std::string_view /*text*/, std::size_t column) {
+    unwind(1);
+    if (pending_.empty()) throw ExpressionError(column, "this ')' closes nothing");
+    const Pending bracket = pending_.back();
+    pending_.pop_back();
+    if (!bracket.function.empty()) emit(call_of(bracket.function, bracket.column, bracket.operands));
+  }
+
+  static void on(grammar::NoOperand /*rule*/, std::string_view rest, std::size_t column) {
+    throw ExpressionError(column,
+                          "expected a number, a name or '(', not " + (rest.empty() ? "the end" : io::cited(rest)));
+  }
+
+  static void on(grammar::NoOperator /*rule*/, std::string_view rest, std::size_t column) {
+    throw ExpressionError(column, "expected an operator, not " + io::cited(rest));
+  }
+
+  std::vector<Term> finish(std::size_t column) {
+    unwind(1);
+    if (pending_.empty()) return std::move(terms_);
+    throw ExpressionError(column, fmt::format("expected ')' to close what opens at column {}", pending_.back().column));
+  }
+
+ private:
+  /// An operator that waits for its right operand, or an open bracket, whose precedence is 0.
+  struct Pending {
+    std::size_t column = 0;
+    std::size_t operands = 0;
+    Op op = Op::add;
+    int precedence = 0;
+    std::string_view function{};
+  };
+
+  static std::string_view name_in(std::string_view call) { return call.substr(0, call.find_first_of("( \t\n\v\f\r")); }
+
+  static void check_limit(std::size_t count, std::size_t column) {
+    if (std::cmp_less(count, detail::max_steps)) return;
+    throw ExpressionError(column, fmt::format("the expression is past the limit of {} steps", detail::max_steps));
+  }
+
+  void emit(Term term) {
+    check_limit(terms_.size(), term.column);
+    terms_.push_back(std::move(term));
+  }
+
+  void push(const Pending& pending) {
+    check_limit(pending_.size(), pending.column);
+    pending_.push_back(pending);
+  }
+
+  void unwind(int precedence) {
+    for (; !pending_.empty() && pending_.back().precedence >= precedence; pending_.pop_back()) {
+      emit({pending_.back().op, pending_.back().column, pending_.back().operands});
+    }
+  }
+
+  std::vector<Term> terms_;
+  std::vector<Pending> pending_;
+};
+
+template <class Rule>
+struct Action : peg::nothing<Rule> {};
+
+template <class Rule>
+  requires requires(Postfix postfix) { postfix.on(Rule{}, "", 0); }
+struct Action<Rule> {
+  static void apply(const auto& token, Postfix& postfix) {
+    postfix.on(Rule{}, token.string_view(), static_cast<std::size_t>(token.begin() - token.input().begin()) + 1);
+  }
+};
+
+using Source = peg::memory_input<peg::tracking_mode::lazy, peg::eol::lf, const char*>;
+
+}  // namespace
+
+std::vector<Term> parse_expression(std::string_view text) {
+  Source source(text.data(), text.size(), "");
+  Postfix postfix;
+  peg::parse<grammar::Expression, Action>(source, postfix);
+  return postfix.finish(text.size() + 1);
+}
+
+bool is_array_name(std::string_view text) {
+  Source source(text.data(), text.size(), "");
+  return peg::parse<peg::seq<peg::not_at<grammar::Special>, peg::identifier, peg::eof>>(source);
+}
+
+}  // namespace vexact::cli
