@@ -10,6 +10,7 @@
 #include "io/npy_writer.hpp"
 #include "io/utf8.hpp"
 #include "subcommands.hpp"
+#include "vector_output.hpp"
 
 namespace vexact::cli {
 
@@ -58,48 +59,18 @@ std::map<std::string, std::string> files_of(const std::vector<Term>& terms, cons
   return used;
 }
 
-/// Takes a result a block at a time, and writes it as .npy, as JSON, or one number a line.
-class Sink {
- public:
-  Sink(io::Output& output, const Arguments& arguments)
-      : output_(output), npy_wanted_(arguments.output.has_value()), json_(arguments.job.json) {}
-
-  void append(const Array& block, const io::Shape& shape) {
-    if (npy_wanted_) {
-      (npy_ ? *npy_ : npy_.emplace(output_, block.type, shape)).append(block);
-      return;
-    }
-    std::string text = json_ && !begun_ ? "{\"value\": [" : "";
-    if (!json_) append_lines(text, block);
-    for (std::int64_t i = 0; json_ && i < block.size; ++i) {
-      text += (begun_ || i > 0 ? ", " : "") + Json(io::element_of(block, i)).text();
-    }
-    begun_ = true;
-    output_.write(text);
-  }
-
-  void commit() {
-    if (npy_) return npy_->commit();
-    if (json_) output_.write("]}\n");
-  }
-
- private:
-  io::Output& output_;
-  bool npy_wanted_;
-  bool json_;
-  bool begun_ = false;
-  std::optional<io::NpyWriter> npy_;
-};
-
-void write_vector(const Formula& formula, Sink& sink, Job& job) {
+void write_vector(const Formula& formula, io::Output& output, const Arguments& arguments, Job& job) {
   std::shared_ptr<void> on_device;
   std::shared_ptr<void> on_host;
+  std::optional<VectorOutput> result;
   const RunOptions options{.threads = job.options.threads};
   const auto write_block = [&](const Chunk& chunk) {
     const std::vector<Graph> value = formula.build(chunk);
     const Type type = value.front().type();
     // The first block is the largest.
-    if (chunk.offset == 0) {
+    if (!result) {
+      result.emplace(output, VectorOutput::form_for(arguments.output.has_value(), arguments.job.json), type,
+                     formula.shape());
       on_device = detail::allocate(chunk.size, type, job.device);
       on_host = job.device.is_cuda() ? detail::allocate(chunk.size, type, Device::cpu()) : on_device;
     }
@@ -108,7 +79,8 @@ void write_vector(const Formula& formula, Sink& sink, Job& job) {
     detail::assign(std::array{Graph(computed)}, value, options);
     if (job.device.is_cuda()) detail::copy(block, computed, options);
     job.device.synchronize();
-    sink.append(block, formula.shape());
+    result->append(block);
+    if (chunk.offset + chunk.size == formula.operands().size) result->commit();
   };
   job.for_each_chunk(formula.operands(), write_block, output_block);
 }
@@ -125,15 +97,15 @@ std::optional<Scalar> evaluate(Arguments& arguments) {
   }
   std::vector<Term> terms = fold(parsed, variables, job);
 
-  Sink sink(output, arguments);
   if (auto* number = std::get_if<Scalar>(&terms.back().meaning)) {
     if (!arguments.output) return *number;
-    sink.append({&number->bits, 1, 1, number->type}, {});
+    io::NpyWriter writer(output, number->type, io::Shape{});
+    writer.append({&number->bits, 1, 1, number->type});
+    writer.commit();
   } else {
     if (output.is_terminal()) job.progress.finish();
-    write_vector(Formula(terms, variables, job), sink, job);
+    write_vector(Formula(terms, variables, job), output, arguments, job);
   }
-  sink.commit();
   return std::nullopt;
 }
 
