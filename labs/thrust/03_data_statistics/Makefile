@@ -1,0 +1,5 @@
+PROGRAMS = data_statistics
+include ../../lab.mk
+
+test:
+	$(BIN)/data_statistics

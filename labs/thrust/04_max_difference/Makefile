@@ -1,0 +1,5 @@
+PROGRAMS = max_difference
+include ../../lab.mk
+
+test:
+	$(BIN)/max_difference
