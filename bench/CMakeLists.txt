@@ -17,3 +17,14 @@ foreach(source IN LISTS sources)
   target_compile_options(bench_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-march=${VEXACT_PEER_CPU}>"
                                                $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 endforeach()
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+target_link_libraries(bench_reductions_cpu PRIVATE Eigen3::Eigen PkgConfig::openblas)
+# GCC 12 warns of its own AVX-512 headers.
+target_compile_options(bench_reductions_cpu PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+if(VEXACT_HAS_CUDA)
+  target_link_libraries(bench_reductions_gpu PRIVATE CUDA::cublas)
+endif()

@@ -21,7 +21,7 @@ template <class R, class A, class B = A>
 using Total = Result<R, total_type(element_type<A>, element_type<B>)>;
 
 template <class A, class B>
-using Distance = Native<distance_type(element_type<A>, element_type<B>)>;
+using Gap = Native<distance_type(element_type<A>, element_type<B>)>;
 
 template <class T, class... E>
 T reduce_as(Reduction reduction, const Options& options, const E&... operands) {
@@ -102,8 +102,8 @@ Stats<detail::element_t<E>, detail::Rounded<R, E>> stats(const E& x, const Optio
 
 /// The largest abs(a - b); exact, as u64, for integers. inf - inf gives NaN.
 template <Operand A, Operand B>
-detail::Distance<A, B> max_abs_diff(const A& a, const B& b, const Options& options = {}) {
-  return detail::reduce_as<detail::Distance<A, B>>(detail::Reduction::max_abs_diff, options, a, b);
+detail::Gap<A, B> max_abs_diff(const A& a, const B& b, const Options& options = {}) {
+  return detail::reduce_as<detail::Gap<A, B>>(detail::Reduction::max_abs_diff, options, a, b);
 }
 
 /// Whether, where and by how much two operands differ, in one pass with no temporary.

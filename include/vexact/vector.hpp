@@ -37,6 +37,10 @@ class Vector {
   template <Operand E>
   explicit Vector(const E& values) : Vector(values, detail::graph_of(values).device().value_or(Device::cpu())) {}
 
+  /// For the library's own results, which it overwrites at once.
+  Vector(detail::Uninitialized, std::int64_t size, Device device, detail::Memory kind = detail::Memory::ordinary)
+      : memory_(detail::allocate(size, detail::type_of<T>, device, kind)), size_(size), device_(device), kind_(kind) {}
+
   /// `size` zeros in page-locked host memory, which a GPU copies without staging. Needs a GPU.
   static Vector pinned(std::integral auto size) {
     return Vector(zero(), static_cast<std::int64_t>(size), Device::cpu(), detail::Memory::pinned);
@@ -75,7 +79,7 @@ class Vector {
       : Vector(values, values.size(), device, detail::Memory::ordinary) {}
 
   Vector(const detail::Graph& values, std::int64_t size, Device device, detail::Memory kind)
-      : memory_(detail::allocate(size, detail::type_of<T>, device, kind)), size_(size), device_(device), kind_(kind) {
+      : Vector(detail::Uninitialized{}, size, device, kind) {
     detail::initialize(detail::array_of(*this), values);
   }
 

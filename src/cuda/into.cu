@@ -54,7 +54,7 @@ __global__ void round_bounds(Scratch* scratch, Goal goal) {
   scratch->settled = 1;
 }
 
-__global__ void round_exact(const Scratch* scratch, Goal goal) {
+__global__ void round_exact(Scratch* scratch, Goal goal) {
   if (scratch->settled != 0) return;
   if (const u32 kinds = scratch->exact.specials.kinds; kinds != 0) {
     goal.store(special::result(kinds, goal.quotient().root, goal.format));
@@ -64,6 +64,12 @@ __global__ void round_exact(const Scratch* scratch, Goal goal) {
   value.low.add_digits(scratch->exact.digits[goal.work == Work::sum ? 0 : 1]);
   value.high.add(value.low);
   goal.store(round(value, goal.quotient(), goal.format).bits);
+}
+
+/// Not <<<>>> and cudaGetLastError, which would also report a failure that the caller had left behind.
+void enqueue_rounding(void (*kernel)(Scratch*, Goal), Scratch* scratch, Goal goal, Stream stream) {
+  void* parameters[] = {static_cast<void*>(&scratch), &goal};
+  check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), 1, 1, parameters, 0, stream), "launching a kernel");
 }
 
 }  // namespace
@@ -82,14 +88,12 @@ void reduce_into(const Array& output, const Job& job, Work work, bool enclose_fi
   if (enclose_first) {
     launch.reply = &scratch->bounds;
     Kernel(job, {Family::enclose, work}).enqueue(launch, stream);
-    round_bounds<<<1, 1, 0, stream>>>(scratch, goal);
-    check(cudaGetLastError(), "launching a kernel");
+    enqueue_rounding(round_bounds, scratch, goal, stream);
   }
   launch.reply = &scratch->exact;
   launch.settled = &scratch->settled;
   Kernel(job, {Family::exact, work}).enqueue(launch, stream);
-  round_exact<<<1, 1, 0, stream>>>(scratch, goal);
-  check(cudaGetLastError(), "launching a kernel");
+  enqueue_rounding(round_exact, scratch, goal, stream);
 }
 
 }  // namespace vexact::detail::cuda

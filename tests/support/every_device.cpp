@@ -22,6 +22,8 @@ std::vector<Place> both_devices() {
   return {places.front(), places.back()};
 }
 
+std::vector<Place> gpu_only() { return {every_place().back()}; }
+
 void PlacedTest::SetUp() {
   if (GetParam().highway_target != 0) {
     hwy::SetSupportedTargetsForTest(GetParam().highway_target);

@@ -1,0 +1,93 @@
+#pragma once
+
+// Reductions over the ranks of an MPI communicator. Link `vexact::mpi`.
+//
+// Each rank passes its share, which may be empty or on a GPU, and gets the bits that one process would get from the
+// shares joined in rank order. A call is one MPI_Allreduce on host memory. An error on one rank is thrown on all.
+
+#include <mpi.h>
+
+#include <array>
+#include <concepts>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "vexact/detail/share.hpp"
+#include "vexact/vexact.hpp"
+
+namespace vexact::detail {
+
+inline void check_mpi(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  throw Error(std::string("MPI failed: ") + text.data());
+}
+
+template <class... E>
+Accumulator all_ranks(std::optional<Reduction> reduction, MPI_Comm communicator, const Options& options,
+                      const E&... operands) {
+  int rank = 0;
+  check_mpi(MPI_Comm_rank(communicator, &rank));
+  Share share = make_share(reduction, [&] { return std::vector{graph_of(operands)...}; }, options, rank);
+
+  // One element of a type of its own, which MPI cannot split; and not commutative, so that indices follow rank order.
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Op merge = MPI_OP_NULL;
+  check_mpi(MPI_Type_contiguous(static_cast<int>(share.size()), MPI_BYTE, &type));
+  check_mpi(MPI_Type_commit(&type));
+  check_mpi(MPI_Op_create(
+      [](void* earlier, void* later, int* count, MPI_Datatype*) {
+        for (int i = 0; i < *count; ++i) merge_shares(static_cast<Share*>(earlier)[i], static_cast<Share*>(later)[i]);
+      },
+      0, &merge));
+  const int status = MPI_Allreduce(MPI_IN_PLACE, share.data(), 1, type, merge, communicator);
+  MPI_Op_free(&merge);
+  MPI_Type_free(&type);
+  check_mpi(status);
+  return open_share(share);
+}
+
+template <class T, class... E>
+T reduce_ranks(Reduction reduction, MPI_Comm communicator, const Options& options, const E&... operands) {
+  return reduce(reduction, all_ranks(reduction, communicator, options, operands...), type_of<T>, 0).template as<T>();
+}
+
+}  // namespace vexact::detail
+
+namespace vexact::mpi {
+
+template <detail::Requestable R = void, Operand E>
+detail::Total<R, E> sum(const E& x, MPI_Comm communicator, const Options& options = {}) {
+  return detail::reduce_ranks<detail::Total<R, E>>(detail::Reduction::sum, communicator, options, x);
+}
+
+template <detail::Requestable R = void, Operand E>
+detail::Rounded<R, E> mean(const E& x, MPI_Comm communicator, const Options& options = {}) {
+  return detail::reduce_ranks<detail::Rounded<R, E>>(detail::Reduction::mean, communicator, options, x);
+}
+
+template <detail::Requestable R = void, Operand E>
+detail::Rounded<R, E> norm(const E& x, MPI_Comm communicator, const Options& options = {}) {
+  return detail::reduce_ranks<detail::Rounded<R, E>>(detail::Reduction::norm, communicator, options, x);
+}
+
+template <detail::Requestable R = void, Operand A, Operand B>
+detail::Total<R, A, B> dot(const A& a, const B& b, MPI_Comm communicator, const Options& options = {}) {
+  return detail::reduce_ranks<detail::Total<R, A, B>>(detail::Reduction::dot, communicator, options, a, b);
+}
+
+template <detail::Requestable R = void, Operand E>
+Stats<detail::element_t<E>, detail::Rounded<R, E>> stats(const E& x, MPI_Comm communicator, const Options& options = {}) {
+  return detail::all_ranks(std::nullopt, communicator, options, x)
+      .template stats<detail::Rounded<R, E>, detail::element_t<E>>(options);
+}
+
+template <Operand A, Operand B>
+detail::Gap<A, B> max_abs_diff(const A& a, const B& b, MPI_Comm communicator, const Options& options = {}) {
+  return detail::all_ranks(detail::Reduction::max_abs_diff, communicator, options, a, b).template max<detail::Gap<A, B>>();
+}
+
+}  // namespace vexact::mpi

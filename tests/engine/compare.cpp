@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "support/distributions.hpp"
+#include "support/every_device.hpp"
+#include "vexact/vexact.hpp"
+
+namespace vexact::test {
+namespace {
+
+VEXACT_SUITE(Comparing, every_place);
+
+using Whole = __int128_t;
+
+std::uint64_t expected_ulps(Type type, Value a, Value e) {
+  if (!is_float(type)) {
+    if (std::abs(e) > 0x1p70L) return UINT64_MAX;
+    const Whole gap = a >= e ? static_cast<Whole>(a) - static_cast<Whole>(std::floor(e)) : static_cast<Whole>(std::ceil(e)) - static_cast<Whole>(a);
+    return static_cast<std::uint64_t>(std::min<Whole>(gap, UINT64_MAX));
+  }
+  if (std::isinf(cast_to(type, e))) return UINT64_MAX;
+  const auto place_of = [&](Value x) { return (x < 0 ? -1 : 1) * Whole{scalar_of(type, std::abs(x)).bits}; };
+  const Whole gap = place_of(a) - place_of(cast_to(type, e));
+  return static_cast<std::uint64_t>(gap < 0 ? -gap : gap);
+}
+
+template <class T>
+void offer(std::optional<T>& best, std::optional<std::int64_t>& best_index, T value, std::int64_t index) {
+  if (best && value <= *best) return;
+  best = value;
+  best_index = index;
+}
+
+Comparison expected_comparison(Type a_type, Values a, Type e_type, Values e, const CompareOptions& options) {
+  const bool integers = !is_float(a_type) && !is_float(e_type);
+  if (!integers) {
+    a = cast_to(Type::f64, a);
+    e = cast_to(Type::f64, e);
+  }
+  Comparison report{.count = std::ssize(a)};
+  for (std::int64_t i = 0; i < report.count; ++i) {
+    bool matches = a[i] == e[i] || (std::isnan(a[i]) && std::isnan(e[i]) && !options.nan_differs);
+    if (std::isfinite(a[i]) && std::isfinite(e[i])) {
+      const double gap = std::abs(integers ? static_cast<double>(static_cast<Whole>(a[i]) - static_cast<Whole>(e[i]))
+                                           : static_cast<double>(a[i]) - static_cast<double>(e[i]));
+      const double scale = std::abs(static_cast<double>(e[i]));
+      const std::uint64_t ulps = expected_ulps(a_type, a[i], e[i]);
+      matches = gap <= options.atol + options.rtol * scale || (options.max_ulps && ulps <= *options.max_ulps);
+      offer(report.max_abs, report.max_abs_index, gap, i);
+      offer(report.max_rel, report.max_rel_index, gap == 0 ? 0 : gap / scale, i);
+      offer(report.max_ulps, report.max_ulps_index, ulps, i);
+    }
+    if (!matches && report.mismatches++ == 0) report.first_mismatch = i;
+  }
+  return report;
+}
+
+TEST_P(Comparing, RandomPairsMatchAScalarLoop) {
+  Random random(1);
+  std::vector<std::pair<Type, Type>> pairs{{Type::f32, Type::f32}, {Type::f64, Type::f64},  {Type::f32, Type::f64},
+                                           {Type::f16, Type::f32}, {Type::bf16, Type::i32}, {Type::i64, Type::f64},
+                                           {Type::u64, Type::i64}, {Type::u8, Type::i16}};
+  while (!device().is_cuda() && pairs.size() < 60) pairs.emplace_back(draw_type(random), draw_type(random));
+  for (const auto& [a_type, e_type] : pairs) {
+    for (int round = 0; round < 20; ++round) {
+      Values e = draw(random, e_type, round == 0 && a_type == e_type ? 100000 : draw_length(random, 5000));
+      // Mostly near copies, as real comparisons are.
+      Values a = draw(random, a_type, std::ssize(e));
+      const std::int64_t rarity = between(random, 0, 2000);
+      for (std::size_t i = 0; i < e.size() && round % 4 != 0; ++i) {
+        a[i] = cast_to(a_type, e[i] * (between(random, 0, rarity) == 0 ? 1 + std::ldexp(1.0L, -static_cast<int>(between(random, 3, 52))) : 1));
+      }
+      const CompareOptions options{.rtol = round % 3 == 0 ? 1e-5 : 0,
+                                   .atol = round % 5 == 0 ? 0.01 : 0,
+                                   .max_ulps = round % 7 == 0 ? std::optional<std::uint64_t>(round) : std::nullopt,
+                                   .nan_differs = round % 2 == 0,
+                                   .threads = 3};
+      ASSERT_EQ(detail::compare(place(a_type, a, device(), draw_placement(random)), place(e_type, e, device()), options),
+                expected_comparison(a_type, a, e_type, e, options))
+          << name_of(a_type) << " against " << name_of(e_type) << ", round " << round;
+    }
+  }
+}
+
+TEST_P(Comparing, KnownAnswers) {
+  const auto doubles = [&](std::initializer_list<double> values) { return Vector<double>(values, device()); };
+  EXPECT_EQ(compare(doubles({1e-20}), doubles({2e-20}), {.rtol = 1e-6}), (Comparison{1, 1, 0, 1e-20, 0, 0.5, 0, 1UL << 52, 0}));
+  EXPECT_EQ(compare(doubles({1, NAN, NAN}), doubles({1, NAN, 1})), (Comparison{3, 1, 2, 0, 0, 0, 0, 0, 0}));
+  EXPECT_EQ(compare(doubles({INFINITY}), doubles({-INFINITY}), {.atol = 1e30}), (Comparison{1, 1, 0}));
+  EXPECT_EQ(compare(doubles({0.0}), doubles({-0.0})).mismatches, 0);
+  EXPECT_EQ(compare(doubles({1}), doubles({0})).max_rel, INFINITY);
+  EXPECT_EQ(compare(doubles({}), doubles({})), Comparison{});
+
+  const Comparison close = compare(doubles({1, -0x1p-1074}), doubles({1 + 0x1p-52, 0x1p-1074}), {.max_ulps = 2});
+  EXPECT_EQ(std::pair(close.mismatches, close.max_ulps), std::pair(0L, std::optional(2UL)));
+  const Vector<float> tenth({0.1F}, device());
+  const Comparison rounded = compare(cast<BFloat16>(tenth), tenth);
+  EXPECT_EQ(std::pair(rounded.mismatches, rounded.max_ulps), std::pair(1L, std::optional(0UL)));
+  EXPECT_EQ(compare(tenth, doubles({DBL_MAX})).max_ulps, UINT64_MAX);
+  EXPECT_EQ(compare(Vector<std::int64_t>({1}, device()), doubles({-1e-30})).max_ulps, 2U);
+}
+
+}  // namespace
+}  // namespace vexact::test

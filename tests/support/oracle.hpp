@@ -1,0 +1,22 @@
+#pragma once
+
+// The contract's answers, from MPFR. It shares no arithmetic with the library.
+
+#include <optional>
+
+#include "core/exact/enclosure.hpp"
+#include "support/values.hpp"
+
+namespace vexact::test {
+
+/// `result` is f32 or f64.
+detail::Summary expected_stats(Type type, const Values& values, Type result, const Options& options = {});
+/// `result` is f32 or f64, or i64 or u64 for integers; nothing if it does not fit those.
+std::optional<Scalar> expected_dot(const Values& x, const Values& y, Type result, bool skip_nan = false);
+
+/// Whether the enclosure holds the exact dot product.
+bool encloses(const detail::Enclosure& enclosure, const Values& x, const Values& y);
+
+testing::AssertionResult same(const detail::Summary& actual, const detail::Summary& expected);
+
+}  // namespace vexact::test

@@ -1,0 +1,47 @@
+#pragma once
+
+// Test data of any element type, held in one type that represents them all exactly.
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include "vexact/detail/engine.hpp"
+
+namespace vexact::test {
+
+using detail::Graph;
+using detail::Scalar;
+using detail::Type;
+using Value = long double;
+using Values = std::vector<Value>;
+using Random = std::mt19937_64;
+
+/// The contract's cast, written apart from the library's.
+Value cast_to(Type type, Value value);
+Values cast_to(Type type, Values values);
+
+/// `value` must be one of the type's.
+Scalar scalar_of(Type type, Value value);
+Value value_of(const Scalar& scalar);
+
+/// The same type and the same bits.
+testing::AssertionResult same(const Scalar& actual, const Scalar& expected);
+
+/// Where an array's elements lie within its allocation.
+struct Placement {
+  std::int64_t offset = 0;
+  std::int64_t stride = 1;
+};
+
+/// An array on the device, with other bits in the gaps and at both ends. It owns its memory.
+Graph place(Type type, const Values& values, Device device, Placement placement = {});
+/// The elements of an expression, computed on the device.
+Values fetch(const Graph& expression, Device device);
+
+/// An integer in [low, high].
+std::int64_t between(Random& random, std::int64_t low, std::int64_t high);
+
+}  // namespace vexact::test
