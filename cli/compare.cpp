@@ -95,7 +95,8 @@ std::string differences_of(const ArrayComparison& array, const Comparison& found
 std::string section_of(const ArrayComparison& array) {
   const io::Entry& actual = array.actual;
   const io::Entry& expected = array.expected;
-  if (array.equal() && array.relative_l2 == 0 && array.values->max_abs.value_or(0) == 0) return "";
+  if (array.equal() && array.relative_l2 == 0 && array.values.value_or(Comparison{}).max_abs.value_or(0) == 0)
+    return "";
   const auto kind = [](const io::Entry& entry) { return entry.dtype() + ' ' + io::to_text(entry.shape); };
   std::string text = '\n' + styled(array.equal() ? Style::green : Style::red, actual.name) + "  ";
   text += io::printable(kind(actual) + (kind(actual) == kind(expected) ? "" : ", expected " + kind(expected))) + '\n';
@@ -137,7 +138,7 @@ void add_compare(const Command& vexact) {
   command.option("--atol X", &arguments->options.atol, "Both are 0 by default");
   command.option("--max-ulps N", &arguments->max_ulps, "A pair also matches within N steps of ACTUAL's type");
   command.option("--nan-differs", &arguments->options.nan_differs, "NaN does not match NaN");
-  arguments->job.declare(command);
+  arguments->job.declare_running(command);
   arguments->files.declare(command);
   command.action([arguments] {
     const FileComparison result = compute(*arguments);

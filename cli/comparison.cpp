@@ -104,7 +104,7 @@ auto badness(const ArrayComparison& array) {
   const double error = array.relative_l2.value_or(0);
   return std::tuple(!array.equal(), !array.values, array.actual.shape != array.expected.shape,
                     std::isnan(error) ? std::numeric_limits<double>::infinity() : error,
-                    array.values ? array.values->mismatches : 0);
+                    array.values ? array.values->mismatches : 0, -static_cast<std::int64_t>(array.actual.slot));
 }
 
 }  // namespace
@@ -132,6 +132,8 @@ FileComparison compare_files(io::Reader& actual, io::Reader& expected, const Com
     const io::Loaded a = actual_side.get(i);
     ArrayComparison array{actual.entries[i], expected.entries[match.mapped()]};
     if (array.actual.type && array.expected.type && a.array.size == e.array.size) {
+      if (!array.actual.shaped) array.actual.shape = array.expected.shape;
+      if (!array.expected.shaped) array.expected.shape = array.actual.shape;
       compare_values(array, a.array, e.array, options, job);
     }
     result.arrays.push_back(std::move(array));
@@ -139,7 +141,7 @@ FileComparison compare_files(io::Reader& actual, io::Reader& expected, const Com
   for (const io::Entry& entry : expected.entries) {
     if (unmatched.contains(entry.name)) result.only_in_expected.push_back(entry.name);
   }
-  std::ranges::stable_sort(result.arrays, std::greater(), badness);
+  std::ranges::sort(result.arrays, std::greater(), badness);
   return result;
 }
 

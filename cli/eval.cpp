@@ -118,7 +118,7 @@ void add_eval(const Command& vexact) {
   command.option("ARRAYS NAME=FILE", &arguments->bindings, "The array that each name stands for");
   command.option("-o,--output FILE", &arguments->output, "Write the result as .npy");
   arguments->job.declare_reductions(command);
-  arguments->job.declare(command);
+  arguments->job.declare_running(command);
   arguments->files.declare(command);
   command.action([arguments] {
     if (const std::optional<Scalar> number = evaluate(*arguments)) print_value(*number, arguments->job.json);

@@ -67,6 +67,7 @@ void for_each_element(io::Reader& reader, Job& job, bool all, const Visit& visit
 
 std::string Histogram::chart() const {
   std::vector<Bar> bars;
+  bars.reserve(counts.size() + 1);
   for (std::size_t i = 0; i < counts.size(); ++i) {
     bars.push_back({fmt::format("[{}, {})", edges[i], edges[i + 1]), counts[i]});
   }

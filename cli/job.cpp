@@ -28,8 +28,8 @@ std::int64_t bytes_per_element(const Operands& operands) {
 
 }  // namespace
 
-void JobOptions::declare(const Command& command) {
-  Common::declare(command);
+void JobOptions::declare_running(const Command& command) {
+  declare(command);
   command.option("--chunk-bytes N", &chunk_bytes, "The most data to put on the device at once; results do not change");
 }
 

@@ -29,7 +29,7 @@ struct JobOptions : Common {
   bool skip_nan = false;
 
   /// The common options and --chunk-bytes.
-  void declare(const Command& command);
+  void declare_running(const Command& command);
   /// --as, --skip-nan and --ddof.
   void declare_reductions(const Command& command);
 };

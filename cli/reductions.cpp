@@ -47,7 +47,7 @@ void declare(const Command& command, Reduction reduction) {
     command.option("--all", &arguments->all, all_help);
   }
   arguments->job.declare_reductions(command);
-  arguments->job.declare(command);
+  arguments->job.declare_running(command);
   arguments->files.declare(command);
   command.action([arguments, reduction] {
     try {

@@ -99,6 +99,7 @@ void print_as_json(const Report& report, std::int64_t ddof) {
     arrays.push_back(Json::object(members));
   }
   std::vector<Json> unsupported;
+  unsupported.reserve(report.unsupported.size());
   for (const io::Entry& entry : report.unsupported) unsupported.push_back(Json::object(identity_of(entry)));
   print_json({{"arrays", arrays},
               {"unsupported", unsupported},
@@ -138,7 +139,7 @@ void add_stats(const Command& vexact) {
   command.option("--all", &arguments->all, all_help);
   command.option("--histogram", &arguments->histogram, "Draw each distribution");
   arguments->job.declare_reductions(command);
-  arguments->job.declare(command);
+  arguments->job.declare_running(command);
   arguments->files.declare(command);
   command.action([arguments] {
     (arguments->job.json ? print_as_json : print_as_table)(compute(*arguments), arguments->job.ddof);

@@ -124,16 +124,15 @@ Term call_of(std::string_view name, std::size_t column, std::size_t operands) {
 class Postfix {
  public:
   void on(grammar::Number /*rule*/, std::string_view text, std::size_t column) {
-    const char* end = text.data() + text.size();
     std::int64_t integer = 0;
     std::uint64_t large = 0;
     double real = 0;
     if (text.find_first_not_of("-0123456789") != std::string_view::npos) {
-      fast_float::from_chars(text.data(), end, real);
+      fast_float::from_chars(text.begin(), text.end(), real);
       emit({Scalar::of(real), column});
-    } else if (std::from_chars(text.data(), end, integer).ec == std::errc()) {
+    } else if (std::from_chars(text.begin(), text.end(), integer).ec == std::errc()) {
       emit({Scalar::of(integer), column});
-    } else if (std::from_chars(text.data(), end, large).ec == std::errc()) {
+    } else if (std::from_chars(text.begin(), text.end(), large).ec == std::errc()) {
       emit({Scalar::of(large), column});
     } else {
       throw ExpressionError(column, "the integer does not fit 64 bits; write it with a decimal point");

@@ -21,9 +21,9 @@ namespace {
 using Consume = std::function<void(const Piece&)>;
 
 template <class Word>
-Word word_at(const char* bytes, std::size_t index, bool big_endian) {
+Word word_at(std::string_view bytes, std::size_t index, bool big_endian) {
   Word word;
-  std::memcpy(&word, bytes + index * sizeof word, sizeof word);
+  std::memcpy(&word, &bytes[index * sizeof word], sizeof word);
   return big_endian ? static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * sizeof word)) : word;
 }
 
@@ -42,7 +42,7 @@ void read_c_order(Input& input, Type type, std::size_t total, bool big_endian, c
     const std::string_view bytes = input.peek(size);
     if (bytes.size() < size) require_size(total, done + bytes.size(), place);
     words.resize(size / sizeof(Word));
-    for (std::size_t i = 0; i < words.size(); ++i) words[i] = word_at<Word>(bytes.data(), i, big_endian);
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] = word_at<Word>(bytes, i, big_endian);
     input.consume(size);
     consume(piece_of(words, type, size == total));
   }
@@ -82,7 +82,7 @@ void read_fortran_order(std::string_view bytes, Type type, const Shape& shape, b
     for (std::size_t begin = 0; begin < count; begin += step) {
       for_each_in_row(std::span(shape).subspan(1), row_size, [&](std::size_t i, std::size_t j) {
         for (std::size_t row = begin; row < std::min(begin + step, count); ++row) {
-          words[row * row_size + i] = word_at<Word>(bytes.data(), j * rows + first + row, big_endian);
+          words[row * row_size + i] = word_at<Word>(bytes, j * rows + first + row, big_endian);
         }
       });
     }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -20,20 +21,37 @@ namespace {
 
 using namespace std::string_view_literals;
 
+struct Format {
+  std::string_view extension;
+  bool (*begins)(std::string_view front);
+  std::unique_ptr<Reader> (*open)(Input input);
+};
+
+constexpr std::size_t front_bytes = 9;
+constexpr std::array<Format, 3> formats{{
+    {".npy", [](std::string_view front) { return front.starts_with(npy_magic); }, open_npy},
+    {".npz", [](std::string_view front) { return front.starts_with("PK\3\4") || front.starts_with("PK\5\6"); },
+     open_npz},
+    {".safetensors",
+     [](std::string_view front) { return front.size() == front_bytes && front.ends_with("\0\0\0\0{"sv); },
+     open_safetensors},
+}};
+
 std::unique_ptr<Reader> open_format(Input input, const ReadOptions& options) {
-  if (options.raw) return open_raw(std::move(input), *options.raw);
-  const std::string_view front = input.peek(9);
-  const std::string& name = input.name();
-  if (front.empty()) throw FileError(name, "it is empty");
-  if (front.starts_with(npy_magic)) return open_npy(std::move(input));
-  if (front.starts_with("PK\3\4") || front.starts_with("PK\5\6")) return open_npz(std::move(input));
-  if (front.size() == 9 && front.ends_with("\0\0\0\0{"sv)) return open_safetensors(std::move(input));
-  if (front.starts_with("\x1f\x8b\x08")) throw FileError(name, "it is compressed with gzip; pipe it in through zcat");
+  const std::string_view front = input.peek(front_bytes);
+  const auto* by_content = std::ranges::find_if(formats, [&](const Format& format) { return format.begins(front); });
+  const auto* by_name =
+      std::ranges::find_if(formats, [&](const Format& format) { return input.name().ends_with(format.extension); });
+  // Raw bytes can be compared with a file that describes itself, if its name and its content agree on what it is.
+  if (options.raw && (by_content == formats.end() || by_content != by_name))
+    return open_raw(std::move(input), *options.raw);
+  if (front.empty()) throw FileError(input.name(), "it is empty");
+  if (front.starts_with("\x1f\x8b\x08") && by_content == formats.end()) {
+    throw FileError(input.name(), "it is compressed with gzip; pipe it in through zcat");
+  }
   // A damaged file is best explained by the reader that its name asks for.
-  if (name.ends_with(".npy")) return open_npy(std::move(input));
-  if (name.ends_with(".npz")) return open_npz(std::move(input));
-  if (name.ends_with(".safetensors")) return open_safetensors(std::move(input));
-  return open_table(std::move(input), options.table);
+  const auto* format = by_content != formats.end() ? by_content : by_name;
+  return format != formats.end() ? format->open(std::move(input)) : open_table(std::move(input), options.table);
 }
 
 bool exists(const std::string& path) { return path == "-" || access(path.c_str(), F_OK) == 0; }

@@ -15,6 +15,7 @@ class RawReader final : public Reader {
   RawReader(Input input, Type type) : Reader(std::move(input)), type_(type) {
     Entry& entry = entries.emplace_back(nameless_entry(input_));
     entry.type = type;
+    entry.shaped = false;
     entry.shape = shape_of(input_.size().value_or(0));
   }
 

@@ -25,6 +25,8 @@ struct Entry {
   std::string unsupported{};
   std::string remark{};
   Shape shape{};
+  /// False for raw bytes, whose shape is only their number.
+  bool shaped = true;
   /// Whether a column has missing cells.
   bool has_holes = false;
   /// The reader's own number for it.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <tuple>
 #include <utility>
 
 #include "io/elements.hpp"
@@ -129,7 +130,7 @@ class SafetensorsReader final : public Reader {
  public:
   explicit SafetensorsReader(Input input) : Reader(std::move(input)) {
     std::vector<Tensor> tensors = read_header(input_);
-    std::ranges::stable_sort(tensors, {}, &Tensor::offsets);
+    std::ranges::sort(tensors, {}, [](const Tensor& tensor) { return std::tie(tensor.offsets, tensor.name); });
     start_ = input_.position();
     for (Tensor& tensor : tensors) add(std::move(tensor));
     if (const auto size = input_.size()) require_size(offsets_.back(), *size - start_, input_.name());

@@ -60,3 +60,11 @@ def test_an_unsupported_type_is_never_equal(host):
     file = host.file("t.csv", b"day,rain\nMo,1.5\nTu,\n")
     assert "not compared" in host.text("compare", file, file, status=1)
     host.run("compare", file, file, "--ignore", "day")
+
+
+def test_raw_bytes_take_the_shape_of_the_other_side(host):
+    values = np.arange(6, dtype="<f4").reshape(2, 3)
+    # Misnamed, as `tofile` often leaves it.
+    dump, reference = host.file("dump.npy", values.tobytes()), host.npy("reference", values)
+    assert host.json("compare", dump, reference, "--raw", "f32")["arrays"][0]["shape"] == [2, 3]
+    host.run("compare", reference, dump, "--raw", "f32")

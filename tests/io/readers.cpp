@@ -82,7 +82,7 @@ TEST(Table, IsTheSameHoweverItWasSaved) {
            "\xef\xbb\xbfx,y\r\n1.5,2\r\n-3,4",
            "x,y\r1.5,2\r-3,4\r",
            "x;y\n1,5;2\n-3;4\n",
-           "sep=|\nx|y\n1.5|2\n-3|4\n",
+           "sep=|\r\nx|y\n1.5|2\n-3|4\n",
            "x\ty\n1,5\t2\n-3\t4\n",
            "  x    y\n ---  --\n1.5 \t2  # note\n −3   +4\n",
            "\"x\" y\n1,5 2\n-3 4\n",
@@ -174,6 +174,7 @@ TEST(Table, IsSettledByItsOptions) {
 TEST(Table, HasLimits) {
   expect_refused({
       {"1\n" + std::string(limits::line_bytes + 1, '1'), "f:2: *limit of 16777216 bytes"},
+      {std::string(limits::line_bytes + 1, '\0'), "f:1: *--raw"},
       {repeated(repeated("1,", limits::columns) + "1\n", 2), "f: *100001 columns", {.delimiter = ','}},
   });
 }

@@ -16,8 +16,8 @@ constexpr std::string_view digits = "0123456789";
 constexpr std::string_view minus_sign = "\u2212";
 
 bool parse_bare(std::string_view text, char decimal, Number& number) {
-  const char* end = text.data() + text.size();
-  const auto integer = std::from_chars(text.data(), end, number.whole);
+  const char* end = text.end();
+  const auto integer = std::from_chars(text.begin(), end, number.whole);
   number.is_whole = integer.ptr == end && integer.ec == std::errc();
   if (number.is_whole) {
     number.value = number.whole == 0 && text.front() == '-' ? -0.0 : static_cast<double>(number.whole);
@@ -27,7 +27,7 @@ bool parse_bare(std::string_view text, char decimal, Number& number) {
   if (text.empty() || text.front() == ',' || text.back() == ',') return false;
   // Out of range is no failure: the nearest f64 is then zero or infinite, and that is what fast_float stores.
   const auto real = fast_float::from_chars_advanced(
-      text.data(), end, number.value, fast_float::parse_options(fast_float::chars_format::general, decimal));
+      text.begin(), end, number.value, fast_float::parse_options(fast_float::chars_format::general, decimal));
   return real.ptr == end && real.ec != std::errc::invalid_argument;
 }
 
@@ -96,7 +96,7 @@ std::string notations_of(std::string_view text) {
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) {
-    return word.size() == text.size() && strncasecmp(word.data(), text.data(), word.size()) == 0;
+    return word.size() == text.size() && strncasecmp(word.begin(), text.begin(), word.size()) == 0;
   });
 }
 

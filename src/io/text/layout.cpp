@@ -31,15 +31,12 @@ std::int64_t skip_preface(Input& input, TableOptions& options) {
   Line line;
   while (lines.number() <= options.skip_rows && lines.next(line)) {
   }
-  std::size_t start = lines.position();
-  std::int64_t number = lines.number();
-  if (lines.next(line) && line.text.size() == 5 && line.text.starts_with("sep=")) {
-    options.delimiter = options.delimiter.value_or(line.text.back());
-    start = lines.position();
-    number = lines.number();
-  }
-  input.seek(start);
-  return number;
+  input.seek(lines.position());
+  const std::string_view hint = input.peek(7);
+  if (!hint.starts_with("sep=") || hint.find_first_of(line_ends) != 5) return lines.number();
+  options.delimiter = options.delimiter.value_or(hint[4]);
+  input.consume(hint.ends_with("\r\n") ? 7 : 6);
+  return lines.number() + 1;
 }
 
 /// Whole lines: a mebibyte of them, or more if they are so long that it holds only a few.
@@ -102,8 +99,9 @@ class Detector {
 
   void settle_header() {
     if (sample_.header) {
-      if (options_.header == false) sample_.first_data = *std::exchange(sample_.header, std::nullopt);
-      return;
+      if (options_.header != false) return;
+      sample_.first_data = *sample_.header;
+      return sample_.header.reset();
     }
     const auto is_filled = [](Cell cell) { return cell != Cell::empty; };
     const auto first =

@@ -92,7 +92,7 @@ void Rows::split(std::string_view text, Row& row) const {
     return;
   }
   for (std::size_t end = 0; delimiter_ != no_delimiter && (end = text.find(delimiter_)) != std::string_view::npos;) {
-    row.fields.push_back(trimmed({text.data(), end}));
+    row.fields.push_back(trimmed(text.substr(0, end)));
     text.remove_prefix(end + 1);
   }
   row.fields.push_back(trimmed(text));
