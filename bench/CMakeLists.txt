@@ -4,6 +4,9 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(VEXACT_PEER_CPU native CACHE STRING "The -march of the CPU peers")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT TARGET vexact::mpi)
+  list(FILTER sources EXCLUDE REGEX "/mpi_[^/]*$")
+endif()
 if(VEXACT_HAS_CUDA)
   file(GLOB gpu_sources CONFIGURE_DEPENDS *.cu)
   list(APPEND sources ${gpu_sources})
@@ -15,6 +18,8 @@ foreach(source IN LISTS sources)
   target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(bench_${name} PRIVATE $<LINK_ONLY:vexact_core> OpenMP::OpenMP_CXX)
   target_compile_options(bench_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-march=${VEXACT_PEER_CPU}>"
+                                               # GCC 12 warns of its own AVX-512 headers.
+                                               $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>
                                                $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 endforeach()
 
@@ -22,8 +27,9 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 target_link_libraries(bench_reductions_cpu PRIVATE Eigen3::Eigen PkgConfig::openblas)
-# GCC 12 warns of its own AVX-512 headers.
-target_compile_options(bench_reductions_cpu PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+if(TARGET vexact::mpi)
+  target_link_libraries(bench_mpi_sum PRIVATE Eigen3::Eigen MPI::MPI_CXX)
+endif()
 
 if(VEXACT_HAS_CUDA)
   target_link_libraries(bench_reductions_gpu PRIVATE CUDA::cublas)

@@ -85,19 +85,23 @@ void reductions(bool with_worst_cases) {
 
   Peers<T> peers;
   const double bytes = large * sizeof(T);
-  print_row(named<T>("`sum`"), bytes, {{"vexact", [&] { keep(sum(x)); }}, {"CUB", [&] { keep(peers.sum(x.data(), large)); }}}, 1);
+  print_row(named<T>("`sum`"), bytes,
+            {{"vexact", [&] { keep(sum(x)); }}, {"CUB", [&] { keep(peers.sum(x.data(), large)); }}}, 1);
   print_row(named<T>("`dot`"), 2 * bytes,
             {{"vexact", [&] { keep(dot(x, y)); }}, {"cuBLAS", [&] { keep(peers.dot(x.data(), y.data(), large)); }}}, 1);
   print_row(named<T>("`norm`"), bytes,
-            {{"vexact", [&] { keep(norm(x)); }}, {"cuBLAS", [&] { keep(peers.norm(x.data(), large)); }}}, sizeof(T) == 4 ? 1.4 : 1.1);
+            {{"vexact", [&] { keep(norm(x)); }}, {"cuBLAS", [&] { keep(peers.norm(x.data(), large)); }}},
+            sizeof(T) == 4 ? 1.4 : 1.1);
   print_row(named<T>("`stats`"), bytes,
-            {{"vexact", [&] { keep(stats(x)); }}, {"Thrust, two passes", [&] { keep(peers.stdev(x.data(), large)); }}}, 1.9);
+            {{"vexact", [&] { keep(stats(x)); }}, {"Thrust, two passes", [&] { keep(peers.stdev(x.data(), large)); }}},
+            1.9);
 
   constexpr int small = 1 << 16;
   const auto few = view(x).slice(0, small);
   print_row(named<T>("`sum`") + ", 2^16", small * sizeof(T),
             {{"vexact", [&] { keep(sum(few)); }}, {"CUB", [&] { keep(peers.sum(x.data(), small)); }}}, 1.2);
-  print_row(named<T>("`Accumulator::add`"), bytes, {{"vexact", [&] { Accumulator().add(x); }}, {"`stats`", [&] { keep(stats(x)); }}}, 1.0 / 3);
+  print_row(named<T>("`Accumulator::add`"), bytes,
+            {{"vexact", [&] { Accumulator().add(x); }}, {"`stats`", [&] { keep(stats(x)); }}}, 1.0 / 3);
   if (with_worst_cases) print_worst_cases(x, y);
 }
 
@@ -112,7 +116,9 @@ void expressions() {
       gpu.synchronize();
     };
   };
-  const auto thrust_add = [&] { thrust::transform(thrust::device, a.data(), a.data() + large, b.data(), c.data(), cuda::std::plus<float>()); };
+  const auto thrust_add = [&] {
+    thrust::transform(thrust::device, a.data(), a.data() + large, b.data(), c.data(), cuda::std::plus<float>());
+  };
   thrust_add();
   require(compare(a + b, c).mismatches == 0, "a + b");
 
@@ -120,7 +126,8 @@ void expressions() {
   print_row("`assign(c, a + b)` f32", 3 * bytes, {{"vexact", assigning(a + b)}, {"Thrust", thrust_add}}, 1);
   const auto ten_steps = where(a > b, sqrt(abs(a * b)), (a - b) / (square(b) + 1)) * 3;
   const Contender plain_dot{"`dot`", [&] { keep(dot(a, b)); }};
-  print_row("`assign` of ten steps f32", 3 * bytes, {{"vexact", assigning(ten_steps)}, {"`assign(c, a + b)`", assigning(a + b)}}, 0.95);
+  print_row("`assign` of ten steps f32", 3 * bytes,
+            {{"vexact", assigning(ten_steps)}, {"`assign(c, a + b)`", assigning(a + b)}}, 0.95);
   print_row("`sum` of ten steps f32", 2 * bytes, {{"vexact", [&] { keep(sum(ten_steps)); }}, plain_dot}, 0.95);
   print_row("`norm(a - b)` f32", 2 * bytes, {{"vexact", [&] { keep(norm(a - b)); }}, plain_dot}, 0.95);
   print_row("`max_abs_diff` f32", 2 * bytes, {{"vexact", [&] { keep(max_abs_diff(a, b)); }}, plain_dot}, 0.95);
@@ -128,7 +135,9 @@ void expressions() {
   print_row("`compare` f32", 2 * bytes, {{"vexact", [&] { keep(compare(a, c, {.rtol = 1e-5})); }}, plain_dot}, 0.85);
   const Vector<BFloat16> halves(a, gpu);
   print_row("`sum` bf16", bytes / 2,
-            {{"vexact", [&] { keep(sum(halves)); }}, {"`sum` f32 of as many bytes", [&] { keep(sum(view(a).slice(0, large / 2))); }}}, 0.95);
+            {{"vexact", [&] { keep(sum(halves)); }},
+             {"`sum` f32 of as many bytes", [&] { keep(sum(view(a).slice(0, large / 2))); }}},
+            0.95);
 }
 
 void copies() {
@@ -139,10 +148,12 @@ void copies() {
   require(sum(there) == large, "an upload");
   print_row("upload of 1 GiB, pageable", bytes,
             {{"vexact", [&] { copy(there, pageable); }},
-             {"cudaMemcpy", [&] { cudaMemcpy(there.data(), pageable.data(), bytes, cudaMemcpyHostToDevice); }}}, 3, 3);
+             {"cudaMemcpy", [&] { cudaMemcpy(there.data(), pageable.data(), bytes, cudaMemcpyHostToDevice); }}},
+            3, 3);
   print_row("download of 1 GiB, pageable", bytes,
             {{"vexact", [&] { copy(pageable, there); }},
-             {"cudaMemcpy", [&] { cudaMemcpy(pageable.data(), there.data(), bytes, cudaMemcpyDeviceToHost); }}}, 1, 3);
+             {"cudaMemcpy", [&] { cudaMemcpy(pageable.data(), there.data(), bytes, cudaMemcpyDeviceToHost); }}},
+            1, 3);
 }
 
 /// The first expression of the process. With an empty $VEXACT_CACHE_DIR it compiles; a second run finds it on disk.

@@ -27,7 +27,8 @@ inline int run_parts(int argc, char** argv, void (*run)(const std::function<bool
 
 /// Uniform in [-4, 4), from a hash of each index, so that both devices get the same data without a copy.
 inline Expression<double> uniform(std::int64_t size, std::uint64_t seed) {
-  const auto mixed = square((iota<std::uint64_t>(size) + seed * 0x100000001U) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U);
+  const auto mixed =
+      square((iota<std::uint64_t>(size) + seed * 0x100000001U) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U);
   return cast<double>(square(mixed + 0xd1b54a32d192ed03U) * 0xbf58476d1ce4e5b9U) * 0x1p-61 - 4;
 }
 
@@ -47,7 +48,8 @@ void print_worst_cases(const Vector<T>& x, const Vector<T>& y) {
     const double bytes = static_cast<double>(x.size()) * sizeof(T);
     const auto row = [&](const std::string& work, int inputs, const auto& call) {
       print_row(named<T>(work) + ", " + data, inputs * bytes,
-                {{"vexact", [&] { keep(call(hard)); }}, {"itself on uniform data", [&] { keep(call(x)); }}}, 1.0 / 3, 5);
+                {{"vexact", [&] { keep(call(hard)); }}, {"itself on uniform data", [&] { keep(call(x)); }}}, 1.0 / 3,
+                5);
     };
     row("`sum`", 1, [](const Vector<T>& a) { return sum(a); });
     row("`dot`", 2, [&](const Vector<T>& a) { return dot(a, twice); });

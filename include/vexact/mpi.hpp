@@ -80,14 +80,16 @@ detail::Total<R, A, B> dot(const A& a, const B& b, MPI_Comm communicator, const 
 }
 
 template <detail::Requestable R = void, Operand E>
-Stats<detail::element_t<E>, detail::Rounded<R, E>> stats(const E& x, MPI_Comm communicator, const Options& options = {}) {
+Stats<detail::element_t<E>, detail::Rounded<R, E>> stats(const E& x, MPI_Comm communicator,
+                                                         const Options& options = {}) {
   return detail::all_ranks(std::nullopt, communicator, options, x)
       .template stats<detail::Rounded<R, E>, detail::element_t<E>>(options);
 }
 
 template <Operand A, Operand B>
 detail::Gap<A, B> max_abs_diff(const A& a, const B& b, MPI_Comm communicator, const Options& options = {}) {
-  return detail::all_ranks(detail::Reduction::max_abs_diff, communicator, options, a, b).template max<detail::Gap<A, B>>();
+  return detail::all_ranks(detail::Reduction::max_abs_diff, communicator, options, a, b)
+      .template max<detail::Gap<A, B>>();
 }
 
 }  // namespace vexact::mpi

@@ -122,19 +122,23 @@ struct Differences {
   Greatest<f64> relative{-1};
   Greatest<u64> ulps;
 
-  /// True of every pair that sets a record, and of few others; it spares the rest a division. If a rounded quotient
-  /// d / s is above r then so is the exact one, so d > r s, and d is no less than the rounded product.
+  /// True of the first mismatch and of every pair that sets a record, and of few others; it spares the rest a division.
+  /// If a rounded quotient d / s is above r then so is the exact one, so d > r s, and d is no less than the rounded
+  /// product.
   template <class Actual>
-  [[nodiscard]] VEXACT_PORTABLE bool may_be_beaten_by(const Pair<Actual>& pair) const {
-    return pair.finite & ((pair.difference > absolute.value) | (pair.ulps > ulps.value) |
-                          ((pair.difference >= relative.value * pair.scale) & (pair.difference > 0)));
+  [[nodiscard]] VEXACT_PORTABLE bool may_be_changed_by(const Pair<Actual>& pair) const {
+    const bool may_be_record = (pair.difference > absolute.value) | (pair.ulps > ulps.value) |
+                               ((pair.difference >= relative.value * pair.scale) & (pair.difference > 0));
+    return (pair.finite & may_be_record) | (!pair.matches & (first_mismatch == no_index));
   }
 
   /// Pairs must come in the order of their indices.
   template <class Actual>
   VEXACT_PORTABLE void add(const Pair<Actual>& pair, i64 index) {
-    if (!pair.matches && mismatches++ == 0) first_mismatch = index;
-    if (!may_be_beaten_by(pair)) return;
+    mismatches += pair.matches ? 0 : 1;
+    if (!may_be_changed_by(pair)) return;
+    if (!pair.matches) first_mismatch = lesser(first_mismatch, index);
+    if (!pair.finite) return;
     const f64 ratio = pair.difference == 0 ? 0 : pair.difference / pair.scale;
     if (pair.ulps > ulps.value || absolute.value < 0) ulps = {pair.ulps, index};
     if (pair.difference > absolute.value) absolute = {pair.difference, index};

@@ -77,9 +77,9 @@ void compare_blocks(Blocks& blocks, const Tolerance& given, Differences& result)
     for (int i = 0; i < count; ++i) {
       const Pair<Actual> pair(x[i], y[i], tolerance);
       mismatches += pair.matches ? 0 : 1;
-      records += found.may_be_beaten_by(pair) ? 1 : 0;
+      records += found.may_be_changed_by(pair) ? 1 : 0;
     }
-    if (records == 0 && (mismatches == 0 || found.mismatches > 0)) {
+    if (records == 0) {
       found.mismatches += mismatches;
       continue;
     }

@@ -23,8 +23,6 @@ i64 one_wave(const void* function, Device device) {
   if (resident == 0) {
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, block_threads, 0), "loading a kernel");
   }
-  if (const char* tune = getenv("TUNE_RESIDENT"))
-    return i64{std::min(atoi(tune), resident)} * properties(device).multiprocessors;  // TUNE
   return std::min(resident * properties(device).multiprocessors, Kernel::most_reduction_blocks);
 }
 
@@ -57,11 +55,10 @@ Kernel::Kernel(const Job& job, Pass pass) : size_(job.size) {
 Kernel::Kernel(const Program& program, std::span<const Layout> outputs, i64 size, Device device)
     : size_(size), most_blocks_(highest<i32>) {
   function_ = compiled(generate(program, outputs, {Family::assign}, arguments_), device);
-  if (getenv("TUNE_WAVE")) most_blocks_ = one_wave(function_, device);  // TUNE
 }
 
 void Kernel::enqueue(Launch launch, Stream stream) {
-  const i64 turn = i64{block_threads} * arguments_.unroll;
+  const i64 turn = i64{arguments_.threads} * arguments_.unroll;
   const i64 tile = turn * arguments_.width;
   const bool packed = arguments_.width > 1 && arguments_.head >= 0 && size_ >= arguments_.head + tile;
   launch.size = size_;
@@ -70,7 +67,7 @@ void Kernel::enqueue(Launch launch, Stream stream) {
   const i64 turns = launch.tiles + divide_up(size_ - launch.head - launch.tiles * tile, turn);
   const auto blocks = static_cast<unsigned>(std::clamp<i64>(turns, 1, most_blocks_));
   std::array<void*, 2> parameters{arguments_.words.data(), &launch};
-  check(cudaLaunchKernel(function_, blocks, block_threads, parameters.data(), 0, stream), "launching a kernel");
+  check(cudaLaunchKernel(function_, blocks, arguments_.threads, parameters.data(), 0, stream), "launching a kernel");
 }
 
 }  // namespace vexact::detail::cuda

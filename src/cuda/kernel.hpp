@@ -21,6 +21,7 @@ struct Pass {
 /// A source, as the host sees it.
 struct Arguments {
   std::vector<u64> words;
+  int threads = block_threads;
   int width = 1;
   int unroll = 1;
   /// How many elements precede the first pack that is aligned in every array; -1 if they have none in common.

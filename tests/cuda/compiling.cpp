@@ -71,7 +71,9 @@ void expect_without_nvrtc(const std::function<bool()>& body) {
 }
 
 TEST(Compiling, AMissingNvrtcSaysWhatToInstall) {
-  expect_without_nvrtc([] { return static_cast<bool>(throws<DeviceError>("nvidia-cuda-nvrtc", [] { detail::cuda::compile("", 90); })); });
+  expect_without_nvrtc([] {
+    return static_cast<bool>(throws<DeviceError>("nvidia-cuda-nvrtc", [] { detail::cuda::compile("", 90); }));
+  });
 }
 
 VEXACT_SUITE(CompilingOnTheGpu, gpu_only);

@@ -31,7 +31,8 @@ TEST_P(Streams, ManyAtOnceShareNoScratch) {
     threads.emplace_back([&, seed] {
       const auto stream = new_stream();
       Random random(seed);
-      const Values values = draw(random, seed % 2 == 0 ? Distribution::cancelling : Distribution::gaussian, Type::f64, 90001);
+      const Values values =
+          draw(random, seed % 2 == 0 ? Distribution::cancelling : Distribution::gaussian, Type::f64, 90001);
       const Vector<double> x(std::vector<double>(values.begin(), values.end()), device());
       const auto expected = expected_stats(Type::f64, values, Type::f64).sum.as<double>();
       Vector<double> results(30, device());
@@ -109,7 +110,8 @@ TEST_P(Streams, AGraphReplaysOnDataThatNeedsEitherPass) {
 TEST_P(Streams, MixedDevicesAreRefused) {
   std::vector<float> host{1, 2};
   const Vector<float> there(host, device());
-  EXPECT_TRUE(throws<ValueError>("dot: mixed devices: one operand is on cpu and another on cuda:0", [&] { dot(host, there); }));
+  EXPECT_TRUE(
+      throws<ValueError>("dot: mixed devices: one operand is on cpu and another on cuda:0", [&] { dot(host, there); }));
   EXPECT_TRUE(throws<ValueError>("assign: mixed devices", [&] { assign(host, there + 1); }));
   EXPECT_TRUE(throws<ValueError>("sum_into: mixed devices", [&] { sum_into(std::span(host).first(1), there); }));
   EXPECT_TRUE(throws<ValueError>("pageable host memory", [&] { view(host.data(), 2, device()); }));

@@ -69,7 +69,9 @@ TEST_P(Callers, TheFloatingPointModeNeitherMattersNorChanges) {
   for (const Type type : {Type::f32, Type::f64}) {
     const Values values = delicate(type);
     const Graph x = place(type, values, device());
-    const auto tenths = [&] { return Graph::apply(detail::Op::multiply, std::array{x, Graph::constant(Scalar::of(0.1))}); };
+    const auto tenths = [&] {
+      return Graph::apply(detail::Op::multiply, std::array{x, Graph::constant(Scalar::of(0.1))});
+    };
     const detail::Summary expected = expected_stats(type, values, type);
     const detail::Summary expected_tenths = detail::summarize(tenths(), Type::f64, {});
     for (const int rounding : {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {

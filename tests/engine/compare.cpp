@@ -16,7 +16,8 @@ using Whole = __int128_t;
 std::uint64_t expected_ulps(Type type, Value a, Value e) {
   if (!is_float(type)) {
     if (std::abs(e) > 0x1p70L) return UINT64_MAX;
-    const Whole gap = a >= e ? static_cast<Whole>(a) - static_cast<Whole>(std::floor(e)) : static_cast<Whole>(std::ceil(e)) - static_cast<Whole>(a);
+    const Whole gap = a >= e ? static_cast<Whole>(a) - static_cast<Whole>(std::floor(e))
+                             : static_cast<Whole>(std::ceil(e)) - static_cast<Whole>(a);
     return static_cast<std::uint64_t>(std::min<Whole>(gap, UINT64_MAX));
   }
   if (std::isinf(cast_to(type, e))) return UINT64_MAX;
@@ -69,15 +70,18 @@ TEST_P(Comparing, RandomPairsMatchAScalarLoop) {
       Values a = draw(random, a_type, std::ssize(e));
       const std::int64_t rarity = between(random, 0, 2000);
       for (std::size_t i = 0; i < e.size() && round % 4 != 0; ++i) {
-        a[i] = cast_to(a_type, e[i] * (between(random, 0, rarity) == 0 ? 1 + std::ldexp(1.0L, -static_cast<int>(between(random, 3, 52))) : 1));
+        a[i] = cast_to(a_type, e[i] * (between(random, 0, rarity) == 0
+                                           ? 1 + std::ldexp(1.0L, -static_cast<int>(between(random, 3, 52)))
+                                           : 1));
       }
       const CompareOptions options{.rtol = round % 3 == 0 ? 1e-5 : 0,
                                    .atol = round % 5 == 0 ? 0.01 : 0,
                                    .max_ulps = round % 7 == 0 ? std::optional<std::uint64_t>(round) : std::nullopt,
                                    .nan_differs = round % 2 == 0,
                                    .threads = 3};
-      ASSERT_EQ(detail::compare(place(a_type, a, device(), draw_placement(random)), place(e_type, e, device()), options),
-                expected_comparison(a_type, a, e_type, e, options))
+      ASSERT_EQ(
+          detail::compare(place(a_type, a, device(), draw_placement(random)), place(e_type, e, device()), options),
+          expected_comparison(a_type, a, e_type, e, options))
           << name_of(a_type) << " against " << name_of(e_type) << ", round " << round;
     }
   }
@@ -85,7 +89,8 @@ TEST_P(Comparing, RandomPairsMatchAScalarLoop) {
 
 TEST_P(Comparing, KnownAnswers) {
   const auto doubles = [&](std::initializer_list<double> values) { return Vector<double>(values, device()); };
-  EXPECT_EQ(compare(doubles({1e-20}), doubles({2e-20}), {.rtol = 1e-6}), (Comparison{1, 1, 0, 1e-20, 0, 0.5, 0, 1UL << 52, 0}));
+  EXPECT_EQ(compare(doubles({1e-20}), doubles({2e-20}), {.rtol = 1e-6}),
+            (Comparison{1, 1, 0, 1e-20, 0, 0.5, 0, 1UL << 52, 0}));
   EXPECT_EQ(compare(doubles({1, NAN, NAN}), doubles({1, NAN, 1})), (Comparison{3, 1, 2, 0, 0, 0, 0, 0, 0}));
   EXPECT_EQ(compare(doubles({INFINITY}), doubles({-INFINITY}), {.atol = 1e30}), (Comparison{1, 1, 0}));
   EXPECT_EQ(compare(doubles({0.0}), doubles({-0.0})).mismatches, 0);

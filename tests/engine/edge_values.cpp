@@ -85,7 +85,8 @@ TEST_P(EdgeValues, Pairs) {
                                                        {{inf, nan, 2}, {nan, 1, 5}},
                                                        {{-inf}, {tiny}}};
   for (const auto& [x, y] : doubles) check_pair(Type::f64, x, Type::f64, y);
-  check_pair(Type::f32, {0x1p-100, 0x1p-149, -0x1p-100, -0x1p-149}, Type::f32, {0x1p-100, 0x1p-149, 0x1p-100, 0x1p-149});
+  check_pair(Type::f32, {0x1p-100, 0x1p-149, -0x1p-100, -0x1p-149}, Type::f32,
+             {0x1p-100, 0x1p-149, 0x1p-100, 0x1p-149});
   check_pair(Type::i64, Values(4, -0x1p63L), Type::i64, Values(4, -0x1p63L));
   check_pair(Type::i64, {-0x1p63L}, Type::i64, {0x1p63L - 1});
   check_pair(Type::u64, {0x1p64L - 1}, Type::i64, {-1});

@@ -14,7 +14,8 @@ VEXACT_SUITE(Errors, both_devices);
 TEST_P(Errors, Lengths) {
   Vector<float> three({1, 2, 3}, device());
   Vector<float> four(4, device());
-  EXPECT_TRUE(throws<ValueError>("dot: unequal lengths: one operand has 3 elements and another has 4", [&] { dot(three, four); }));
+  EXPECT_TRUE(throws<ValueError>("dot: unequal lengths: one operand has 3 elements and another has 4",
+                                 [&] { dot(three, four); }));
   EXPECT_TRUE(throws<ValueError>("subtract: unequal lengths", [&] { three - four; }));
   EXPECT_TRUE(throws<ValueError>("assign: unequal lengths", [&] { assign(three, four); }));
   EXPECT_TRUE(throws<ValueError>("compare: unequal lengths", [&] { compare(three, four); }));
@@ -39,7 +40,8 @@ TEST_P(Errors, Overlaps) {
   EXPECT_TRUE(throws<ValueError>("the output overlaps an input", [&] { assign(front, back + 1); }));
   EXPECT_TRUE(throws<ValueError>("the output overlaps an input", [&] { assign(a, view(a).slice(3, 4, -1)); }));
   EXPECT_TRUE(throws<ValueError>("the output overlaps an input", [&] { assign(a, a / scalar(front.slice(0, 1))); }));
-  EXPECT_TRUE(throws<ValueError>("outputs 0 and 1 overlap", [&] { assign(std::tuple{front, back}, std::tuple{1, 2}); }));
+  EXPECT_TRUE(
+      throws<ValueError>("outputs 0 and 1 overlap", [&] { assign(std::tuple{front, back}, std::tuple{1, 2}); }));
   EXPECT_TRUE(throws<ValueError>("stride of zero", [&] { assign(view(a).slice(0, 3, 0), 1); }));
   EXPECT_EQ(a.to_host(), (std::vector<float>{1, 2, 3, 4}));
 }
@@ -48,7 +50,8 @@ TEST_P(Errors, Integers) {
   const Vector<std::uint8_t> bytes({1, 2}, device());
   EXPECT_TRUE(throws<OverflowError>("add: 256 does not fit u8", [&] { bytes + 256; }));
   EXPECT_TRUE(throws<OverflowError>("-1 does not fit u8", [&] { std::ignore = bytes > -1; }));
-  EXPECT_TRUE(throws<OverflowError>("sum: the exact result does not fit i64", [&] { sum(Vector<std::int64_t>({INT64_MAX, 1}, device())); }));
+  EXPECT_TRUE(throws<OverflowError>("sum: the exact result does not fit i64",
+                                    [&] { sum(Vector<std::int64_t>({INT64_MAX, 1}, device())); }));
   const std::array mixed{place(Type::u64, {1}, device()), place(Type::i8, {1}, device())};
   EXPECT_TRUE(throws<TypeError>("u64 and a signed type", [&] { Graph::apply(detail::Op::add, mixed); }));
   EXPECT_TRUE(throws<TypeError>("a condition must be", [&] { Graph::apply(detail::Op::logical_and, mixed); }));
@@ -62,7 +65,8 @@ TEST_P(Errors, ExpressionsPastTheLimits) {
     return result;
   };
   EXPECT_TRUE(throws<ValueError>("more than 4096 steps deep", [&] { chain(100000); }));
-  EXPECT_TRUE(throws<ValueError>("sum: the expression has more than 4096 steps", [&] { sum(chain(1500) * chain(1500)); }));
+  EXPECT_TRUE(
+      throws<ValueError>("sum: the expression has more than 4096 steps", [&] { sum(chain(1500) * chain(1500)); }));
 }
 
 TEST_P(Errors, ExhaustedMemory) {
@@ -80,7 +84,8 @@ TEST(DeviceErrors, MissingAndMisnamedDevices) {
 TEST(DeviceErrors, BadPointers) {
   std::array<double, 2> storage{};
   EXPECT_TRUE(throws<ValueError>("view: the pointer is null", [] { view(static_cast<float*>(nullptr), 1); }));
-  EXPECT_TRUE(throws<ValueError>("not aligned", [&] { view(reinterpret_cast<double*>(reinterpret_cast<char*>(storage.data()) + 1), 1); }));
+  EXPECT_TRUE(throws<ValueError>(
+      "not aligned", [&] { view(reinterpret_cast<double*>(reinterpret_cast<char*>(storage.data()) + 1), 1); }));
   EXPECT_TRUE(throws<ValueError>("beyond any memory", [&] { view(storage.data(), 1L << 40, 1L << 40); }));
 }
 

@@ -39,7 +39,8 @@ TEST_P(Expressions, RandomTreesMatchAScalarEvaluation) {
 }
 
 TEST_P(Expressions, EveryCastRoundsOnceAndSaturates) {
-  Values edges{0, -0.0, 0.5, -0.9, 1.5, NAN, INFINITY, -INFINITY, 65519.99, 65520, 1 + 0x1p-11 + 0x1p-30, 1 + 0x1p-8 + 0x1p-40};
+  Values edges{
+      0, -0.0, 0.5, -0.9, 1.5, NAN, INFINITY, -INFINITY, 65519.99, 65520, 1 + 0x1p-11 + 0x1p-30, 1 + 0x1p-8 + 0x1p-40};
   for (int exponent = -150; exponent <= 128; ++exponent) {
     for (const Value near : {1.0L, 1.5L, 1 + 0x1p-8L, 1 + 0x1p-11L, 1 + 0x1p-24L, 1 + 0x1p-53L}) {
       for (const Value nudge : {0.0L, 0x1p-23L, -0x1p-24L, 0x1p-52L, -0x1p-53L, 0x1p-62L, -0x1p-63L}) {
@@ -53,7 +54,8 @@ TEST_P(Expressions, EveryCastRoundsOnceAndSaturates) {
     // All the casts of one type at once, which on the GPU is one compilation.
     std::vector<Graph> outputs;
     outputs.reserve(detail::type_count);
-    for (int to = 0; to < detail::type_count; ++to) outputs.push_back(place(static_cast<Type>(to), Values(values.size()), device()));
+    for (int to = 0; to < detail::type_count; ++to)
+      outputs.push_back(place(static_cast<Type>(to), Values(values.size()), device()));
     detail::assign(outputs, std::vector(outputs.size(), input), {});
     for (const Graph& output : outputs) {
       ASSERT_TRUE(same_elements(output.type(), fetch(output, device()), cast_to(output.type(), values)))
@@ -132,7 +134,8 @@ TEST_P(Assignment, ShapedArraysAreWalkedInCOrder) {
   Vector<int> matrix(iota(rows * columns), device());
   Vector<int> result(rows * columns, device());
   const auto transposed = [&](Vector<int>& of) {
-    return Expression<int>(Graph::shaped(of.data(), Type::i32, device(), std::array<detail::Axis, 2>{{{columns, 1}, {rows, columns}}}));
+    return Expression<int>(
+        Graph::shaped(of.data(), Type::i32, device(), std::array<detail::Axis, 2>{{{columns, 1}, {rows, columns}}}));
   };
   std::vector<int> expected;
   expected.reserve(rows * columns);
@@ -159,7 +162,8 @@ TEST_P(Assignment, IntoFormsGiveTheBitsOfTheOnesThatWait) {
     const Type type = round % 2 == 0 ? Type::f32 : Type::f64;
     const Type result = round % 3 == 0 ? Type::f32 : Type::f64;
     const std::int64_t size = draw_length(random, 40000);
-    const std::array operands{place(type, draw(random, type, size), device()), place(type, draw(random, type, size), device())};
+    const std::array operands{place(type, draw(random, type, size), device()),
+                              place(type, draw(random, type, size), device())};
     const Graph output = place(result, {7}, device());
     const Options options{.skip_nan = round % 5 == 0};
     for (const auto reduction : {detail::Reduction::sum, detail::Reduction::norm, detail::Reduction::dot}) {

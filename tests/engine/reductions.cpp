@@ -23,7 +23,9 @@ long setting(const char* variable, long otherwise) {
 }
 
 Options draw_options(Random& random) {
-  return {.ddof = between(random, 0, 2), .skip_nan = between(random, 0, 4) == 0, .threads = static_cast<int>(between(random, 0, 5))};
+  return {.ddof = between(random, 0, 2),
+          .skip_nan = between(random, 0, 4) == 0,
+          .threads = static_cast<int>(between(random, 0, 5))};
 }
 
 testing::AssertionResult random_case(Random& random, Type x_type, Type y_type, std::int64_t size, Device device) {
@@ -44,7 +46,8 @@ TEST_P(Reductions, Soak) {
   for (long seed = first; seed < first + setting("VEXACT_SOAK_CASES", 600); ++seed) {
     Random random(seed);
     const Type type = seed % 2 == 0 ? Type::f32 : Type::f64;
-    ASSERT_TRUE(random_case(random, type, type, draw_length(random, seed % 50 < 2 ? 40000 : 5000), device())) << "seed " << seed;
+    ASSERT_TRUE(random_case(random, type, type, draw_length(random, seed % 50 < 2 ? 40000 : 5000), device()))
+        << "seed " << seed;
   }
 }
 
@@ -55,19 +58,24 @@ TEST_P(Reductions, EveryLengthAroundAVector) {
   }
 }
 
-TEST_P(Reductions, EveryType) {
+void check_types(std::initializer_list<Type> types, Device device) {
   Random random(2);
-  for (int index = 0; index < detail::type_count; ++index) {
-    const auto type = static_cast<Type>(index);
+  for (const Type type : types) {
     for (int round = 0; round < 12; ++round) {
-      ASSERT_TRUE(random_case(random, type, type, round == 0 ? 20000 : draw_length(random, 3000), device()));
+      ASSERT_TRUE(random_case(random, type, type, round == 0 ? 20000 : draw_length(random, 3000), device));
     }
   }
 }
 
+TEST_P(Reductions, HalfFloats) { check_types({Type::f16, Type::bf16}, device()); }
+TEST_P(Reductions, Bytes) { check_types({Type::boolean, Type::u8, Type::i8}, device()); }
+TEST_P(Reductions, IntegersOf16Bits) { check_types({Type::u16, Type::i16}, device()); }
+TEST_P(Reductions, IntegersOf32Bits) { check_types({Type::u32, Type::i32}, device()); }
+TEST_P(Reductions, IntegersOf64Bits) { check_types({Type::u64, Type::i64}, device()); }
+
 TEST_P(Reductions, MixedTypes) {
   Random random(3);
-  std::vector<std::pair<Type, Type>> pairs{{Type::u64, Type::i64}, {Type::i8, Type::u64},  {Type::i64, Type::f32},
+  std::vector<std::pair<Type, Type>> pairs{{Type::u64, Type::i64}, {Type::i8, Type::u64},   {Type::i64, Type::f32},
                                            {Type::f32, Type::f64}, {Type::f16, Type::bf16}, {Type::u32, Type::i16}};
   // On the GPU each pair of types costs a compilation.
   while (pairs.size() < (device().is_cuda() ? 8 : 150)) pairs.emplace_back(draw_type(random), draw_type(random));
@@ -124,7 +132,8 @@ TEST_P(LongReductions, AnyOrderPlacementAndThreadCountGiveTheSameBits) {
       Values x = draw(random, static_cast<Distribution>(distribution), type, between(random, 140000, 230000));
       const detail::Summary expected = expected_stats(type, x, type);
       for (const int threads : {1, 2, 3, 7}) {
-        ASSERT_TRUE(same(detail::summarize(place(type, x, device(), draw_placement(random)), {}, {.threads = threads}), expected))
+        ASSERT_TRUE(same(detail::summarize(place(type, x, device(), draw_placement(random)), {}, {.threads = threads}),
+                         expected))
             << "distribution " << distribution << " on " << threads << " threads";
       }
       std::ranges::shuffle(x, random);
@@ -139,7 +148,8 @@ TEST_P(LongReductions, AnyOrderPlacementAndThreadCountGiveTheSameBits) {
 TEST_P(LongReductions, Millions) {
   Random random(6);
   const std::int64_t size = device().is_cuda() ? 5'000'003 : 300'003;
-  for (const auto& [type, distribution] : {std::pair{Type::f32, Distribution::gaussian}, {Type::f64, Distribution::whole_range}}) {
+  for (const auto& [type, distribution] :
+       {std::pair{Type::f32, Distribution::gaussian}, {Type::f64, Distribution::whole_range}}) {
     const Values x = draw(random, distribution, type, size);
     const Graph a = place(type, x, device(), {.offset = 1});
     EXPECT_TRUE(same(detail::summarize(a, Type::f64, {}), expected_stats(type, x, Type::f64)));

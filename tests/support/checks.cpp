@@ -22,7 +22,8 @@ class Checker {
       const Scalar actual = detail::reduce(reduction, operands_, as, options_);
       note(name, expected ? same(actual, *expected) : testing::AssertionFailure() << "no error");
     } catch (const Error& error) {
-      if (expected || dynamic_cast<const DeviceError*>(&error) != nullptr) note(name, testing::AssertionFailure() << error.what());
+      if (expected || dynamic_cast<const DeviceError*>(&error) != nullptr)
+        note(name, testing::AssertionFailure() << error.what());
     }
   }
 
@@ -95,9 +96,11 @@ testing::AssertionResult pairs_exactly(const Graph& x, const Graph& y, Values x_
   const Type rounded = narrow(x.type()) && narrow(y.type()) ? Type::f32 : Type::f64;
   const Type whole = is_unsigned(x.type()) && is_unsigned(y.type()) ? Type::u64 : Type::i64;
 
-  checker.check("dot", Reduction::dot, {}, expected_dot(x_values, y_values, integers ? whole : rounded, options.skip_nan));
+  checker.check("dot", Reduction::dot, {},
+                expected_dot(x_values, y_values, integers ? whole : rounded, options.skip_nan));
   const Type other = rounded == Type::f32 || integers ? Type::f64 : Type::f32;
-  checker.check("dot as the other type", Reduction::dot, other, expected_dot(x_values, y_values, other, options.skip_nan));
+  checker.check("dot as the other type", Reduction::dot, other,
+                expected_dot(x_values, y_values, other, options.skip_nan));
   checker.check("max_abs_diff", Reduction::max_abs_diff, {},
                 expected_distance(x_values, y_values, integers ? Type::u64 : rounded, options.skip_nan));
   return checker.result();

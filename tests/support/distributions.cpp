@@ -42,8 +42,10 @@ void build_midpoint(Random& random, Type type, Values& values) {
   const Value odd = std::ldexp(static_cast<Value>(between(random, 0, 1)), scale + 1 - precision);
   values[0] = sign * (std::ldexp(1.0L, scale) + odd);
   values[1] = sign * std::ldexp(1.0L, scale - precision);
-  values[2] = std::ldexp(static_cast<Value>(between(random, -1, 1)), scale - precision - static_cast<int>(between(random, 1, 80)));
-  cancel(random, type, {scale - static_cast<int>(between(random, 0, 40)), scale + static_cast<int>(between(random, 0, 12))},
+  values[2] = std::ldexp(static_cast<Value>(between(random, -1, 1)),
+                         scale - precision - static_cast<int>(between(random, 1, 80)));
+  cancel(random, type,
+         {scale - static_cast<int>(between(random, 0, 40)), scale + static_cast<int>(between(random, 0, 12))},
          std::span(values).subspan(3));
 }
 
@@ -82,7 +84,9 @@ Values draw(Random& random, Distribution distribution, Type type, std::int64_t s
       each([&] { return level; });
       break;
     case Distribution::offset:
-      each([&, spread = static_cast<int>(between(random, 5, 52))] { return level * (1 + std::ldexp(uniform(random), -spread)); });
+      each([&, spread = static_cast<int>(between(random, 5, 52))] {
+        return level * (1 + std::ldexp(uniform(random), -spread));
+      });
       break;
     case Distribution::mostly_zeros:
       each([&] { return between(random, 0, 300) == 0 ? std::abs(level * uniform(random)) : 0 * uniform(random); });

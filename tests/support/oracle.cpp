@@ -108,7 +108,8 @@ std::optional<Scalar> expected_dot(const Values& x, const Values& y, Type result
   Real total;
   add_products(total, x, y, skip_nan);
   if (is_float(result)) return total.rounded(result);
-  const bool fits = (result == Type::u64 ? mpfr_fits_ulong_p(total, MPFR_RNDN) : mpfr_fits_slong_p(total, MPFR_RNDN)) != 0;
+  const bool fits =
+      (result == Type::u64 ? mpfr_fits_ulong_p(total, MPFR_RNDN) : mpfr_fits_slong_p(total, MPFR_RNDN)) != 0;
   return fits ? std::optional(scalar_of(result, mpfr_get_ld(total, MPFR_RNDN))) : std::nullopt;
 }
 

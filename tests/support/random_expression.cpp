@@ -43,7 +43,9 @@ T arithmetic(Op op, T a, T b, T c) {
   }
 }
 
-Value wrapped(Type type, std::uint64_t bits) { return value_of({type, bits & ~std::uint64_t{0} >> (64 - 8 * size_of(type))}); }
+Value wrapped(Type type, std::uint64_t bits) {
+  return value_of({type, bits & ~std::uint64_t{0} >> (64 - 8 * size_of(type))});
+}
 
 Value step(Op op, Type type, Value a, Value b, Value c) {
   const auto bits = [](Value x) { return static_cast<std::uint64_t>(static_cast<Whole>(x)); };
@@ -80,7 +82,8 @@ Value step(Op op, Type type, Value a, Value b, Value c) {
       return a == 0;
     default:
       if (type == Type::f32) return arithmetic(op, static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
-      if (type == Type::f64) return arithmetic(op, static_cast<double>(a), static_cast<double>(b), static_cast<double>(c));
+      if (type == Type::f64)
+        return arithmetic(op, static_cast<double>(a), static_cast<double>(b), static_cast<double>(c));
       return wrapped(type, arithmetic(op, bits(a), bits(b), bits(c)));
   }
 }
@@ -120,7 +123,9 @@ int arity_of(Op op) {
 
 Evaluated random_expression(Random& random, int depth, std::int64_t size, Device device) {
   if (depth == 0) return leaf(random, size, device);
-  const auto subtree = [&] { return random_expression(random, static_cast<int>(between(random, depth / 2, depth - 1)), size, device); };
+  const auto subtree = [&] {
+    return random_expression(random, static_cast<int>(between(random, depth / 2, depth - 1)), size, device);
+  };
   if (between(random, 0, 5) == 0) {
     const Evaluated operand = subtree();
     return cast(operand, draw_type(random));
@@ -138,8 +143,10 @@ Evaluated random_expression(Random& random, int depth, std::int64_t size, Device
       float_scalar = float_scalar || is_float(operands.back().type);
       continue;
     }
-    operands.push_back(choice == 1 ? device_scalar(random, size, device) : (choice == 2 ? Evaluated(operands.back()) : subtree()));
-    if (choice == 2 || i < conditions) operands.back() = cast(operands.back(), i < conditions ? Type::boolean : operands.back().type);
+    operands.push_back(choice == 1 ? device_scalar(random, size, device)
+                                   : (choice == 2 ? Evaluated(operands.back()) : subtree()));
+    if (choice == 2 || i < conditions)
+      operands.back() = cast(operands.back(), i < conditions ? Type::boolean : operands.back().type);
     if (i >= conditions || op != Op::where) vector_types.push_back(operands.back().type);
   }
 
@@ -153,7 +160,9 @@ Evaluated random_expression(Random& random, int depth, std::int64_t size, Device
   for (const Evaluated& operand : operands) graphs.push_back(operand.graph);
   Values values(size);
   for (std::int64_t i = 0; i < size; ++i) {
-    const auto at = [&](std::size_t which) { return which < operands.size() ? cast_to(*type, operands[which].values[i]) : 0; };
+    const auto at = [&](std::size_t which) {
+      return which < operands.size() ? cast_to(*type, operands[which].values[i]) : 0;
+    };
     values[i] = step(op, *type, at(0), at(1), at(2));
   }
   return {Graph::apply(op, graphs), op >= Op::less ? Type::boolean : *type, values};

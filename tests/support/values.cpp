@@ -50,7 +50,8 @@ Values cast_to(Type type, Values values) {
 Scalar scalar_of(Type type, Value value) {
   const int width = 8 * size_of(type);
   if (!is_float(type)) {
-    const auto bits = value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value);
+    const auto bits =
+        value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value);
     return {type, bits & ~std::uint64_t{0} >> (64 - width)};
   }
   if (!std::isnan(value) && type == Type::f32) return Scalar::of(static_cast<float>(value));
@@ -62,7 +63,8 @@ Scalar scalar_of(Type type, Value value) {
   if (std::isinf(value)) return {type, sign | infinity};
   const int place = last_place(shape, value);
   const auto field = static_cast<std::uint64_t>(place - last_place(shape, 0));
-  return {type, sign | ((field << (shape.precision - 1)) + static_cast<std::uint64_t>(std::ldexp(std::abs(value), -place)))};
+  return {type,
+          sign | ((field << (shape.precision - 1)) + static_cast<std::uint64_t>(std::ldexp(std::abs(value), -place)))};
 }
 
 Value value_of(const Scalar& scalar) {
@@ -76,7 +78,8 @@ Value value_of(const Scalar& scalar) {
   const auto field = static_cast<int>(scalar.bits >> (shape.precision - 1)) & (2 * shape.highest_exponent + 1);
   const std::uint64_t fraction = scalar.bits & (hidden - 1);
   if (field == 2 * shape.highest_exponent + 1) return fraction != 0 ? NAN : (negative ? -INFINITY : INFINITY);
-  const Value size = std::ldexp(static_cast<Value>(fraction + (field != 0 ? hidden : 0)), last_place(shape, 0) + std::max(field - 1, 0));
+  const Value size = std::ldexp(static_cast<Value>(fraction + (field != 0 ? hidden : 0)),
+                                last_place(shape, 0) + std::max(field - 1, 0));
   return negative ? -size : size;
 }
 

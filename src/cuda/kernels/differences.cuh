@@ -11,6 +11,8 @@ namespace vexact::detail::cuda {
 template <class Result>
 class DirectFold {
  public:
+  static constexpr bool diverges = false;
+
   __device__ __forceinline__ explicit DirectFold(const Launch& launch) : launch_(launch) {}
 
   [[nodiscard]] __device__ __forceinline__ Result finish() const { return result_; }

@@ -58,6 +58,8 @@ struct HeadedBracket {
 template <class T, Work Wanted>
 class Enclose {
  public:
+  static constexpr bool diverges = false;
+
   struct Partial {
     using Bracket = Choose<same_type<T, f32>, PlainBracket, HeadedBracket>;
 

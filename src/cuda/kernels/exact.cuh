@@ -10,17 +10,20 @@
 
 namespace vexact::detail::cuda {
 
-/// Terms must be below 2^900, so that 2^63 of them cannot overflow. `Sparse` says that the first f64 usually suffices.
-template <class Spill, bool Sparse = false>
+/// Terms must be below 2^900, so that 2^63 of them cannot overflow.
+template <class Spill>
 class Expansion {
  public:
   __device__ __forceinline__ void add(f64 x) {
-    const TwoSum first = two_sum(high_, x);
-    high_ = first.rounded;
-    if (Sparse && first.error == 0) return;
-    const TwoSum second = two_sum(low_, first.error);
-    low_ = second.rounded;
-    if (second.error != 0) Spill::add_value(second.error);
+    const TwoSum sum = two_sum(high_, x);
+    high_ = sum.rounded;
+    // An addition is exact just when rounding it up and down agree.
+    const f64 before = low_;
+    low_ = __dadd_ru(before, sum.error);
+    if (low_ != __dadd_rd(before, sum.error)) {
+      Spill::add_value(before);
+      low_ = sum.error;
+    }
   }
 
   __device__ __forceinline__ void flush() const {
@@ -33,7 +36,7 @@ class Expansion {
   f64 low_ = 0;
 };
 
-/// One thread's sum of elements and of products, for each kind of lane. The factors are finite.
+/// One thread's sum of elements and of products, for each kind of lane. This one is for 64-bit integers.
 template <class T>
 struct ThreadSums {
   using Sum = LongSum<0, 128, 0>;
@@ -66,12 +69,15 @@ struct ThreadSums<f32> {
   using Sum = LongSum<-149 - 52, 128, 0>;
   using Products = LongSum<-298 - 52, 256, 1>;
 
+  static __device__ __forceinline__ bool takes(f32 x) { return is_finite(x); }
+  static __device__ __forceinline__ bool takes(f32 x, f32 y) { return is_finite(x) & is_finite(y); }
+
   __device__ __forceinline__ void add(f64 x) { sum.add(x); }
   __device__ __forceinline__ void add(f64 x, f64 y) { products.add(x * y); }
   __device__ __forceinline__ void flush_sum() const { sum.flush(); }
   __device__ __forceinline__ void flush_products() const { products.flush(); }
 
-  Expansion<Sum, true> sum;
+  Expansion<Sum> sum;
   Expansion<Products> products;
 };
 
@@ -80,23 +86,19 @@ struct ThreadSums<f64> {
   using Sum = LongSum<-1074, 1024, 0>;
   using Products = LongSum<-2148, 2048, 1>;
 
-  __device__ __forceinline__ void add(f64 x) {
-    if (magnitude(x) < 0x1p900) {
-      sum.add(x);
-    } else {
-      Sum::add_value(x);
-    }
+  static __device__ __forceinline__ bool takes(f64 x) { return magnitude(x) < 0x1p900; }
+
+  /// An exact product has at most 106 bits, so from 2^-900 up none of them underflows and its rounding error is exact.
+  /// An element whose square is taken is taken too.
+  static __device__ __forceinline__ bool takes(f64 x, f64 y) {
+    return takes(x * y) & ((magnitude(x * y) >= 0x1p-900) | (x == 0) | (y == 0));
   }
 
+  __device__ __forceinline__ void add(f64 x) { sum.add(x); }
+
   __device__ __forceinline__ void add(f64 x, f64 y) {
-    const f64 product = x * y;
-    // An exact product has at most 106 bits, so from 2^-900 up none of them underflows and the error is exact.
-    if (magnitude(product) >= 0x1p-900 && magnitude(product) < 0x1p900) {
-      products.add(product);
-      errors.add(op::fma(x, y, -product));
-    } else if (x != 0 && y != 0) {
-      Products::add_exact_product(x, y);
-    }
+    products.add(x * y);
+    errors.add(op::fma(x, y, -(x * y)));
   }
 
   __device__ __forceinline__ void flush_sum() const { sum.flush(); }
@@ -114,6 +116,8 @@ struct ThreadSums<f64> {
 template <class T, Work Wanted>
 class Exact {
  public:
+  static constexpr bool diverges = true;
+
   struct Partial {
     Specials specials;
     Choose<needs_extremes(Wanted), Extremes, Unneeded> extremes;
@@ -127,16 +131,16 @@ class Exact {
   __device__ __forceinline__ explicit Exact(const Launch& launch) : launch_(launch) {
     if constexpr (needs_sum(Wanted)) Sum::clear();
     if constexpr (needs_products(Wanted)) Products::clear();
+    own_specials() = {};
     __syncthreads();
   }
 
   template <class Y>
   __device__ __forceinline__ void add(T x, Y y, i64 index) {
-    if (needs_extremes(Wanted) && !is_nan(x)) limits_.add(x, index);
+    if constexpr (needs_extremes(Wanted)) limits_.add(x, index, !is_nan(x));
     if constexpr (is_real<T>) {
-      if (!is_finite(x) || !is_finite(y)) {
-        partial_.specials.add(x, Wanted == Work::products ? y : T{1}, index, launch_.skip_nan);
-        return;
+      if (!(needs_products(Wanted) ? sums_.takes(x, y) : sums_.takes(x))) {
+        return add_unusual(x, y, index, launch_.skip_nan);
       }
     }
     if constexpr (needs_sum(Wanted)) sums_.add(x);
@@ -150,8 +154,9 @@ class Exact {
     if constexpr (needs_sum(Wanted)) Sum::add_to_grid(*launch_.counters);
     if constexpr (needs_products(Wanted)) Products::add_to_grid(*launch_.counters);
     __threadfence();
-    if constexpr (needs_extremes(Wanted)) partial_.extremes = limits_.extremes();
-    return partial_;
+    Partial partial{own_specials(), {}};
+    if constexpr (needs_extremes(Wanted)) partial.extremes = limits_.extremes();
+    return partial;
   }
 
   static __device__ __forceinline__ void reply(const Partial& all, const Launch& launch) {
@@ -174,10 +179,25 @@ class Exact {
   using Sum = typename ThreadSums<T>::Sum;
   using Products = typename ThreadSums<T>::Products;
 
+  /// In shared memory, since they are seldom touched and registers are short.
+  static __device__ __forceinline__ Specials& own_specials() {
+    __shared__ Words<Specials> of_thread[block_threads];
+    return reinterpret_cast<Specials&>(of_thread[threadIdx.x]);
+  }
+
+  /// What the registers do not take: NaNs, infinities, and f64 terms near the ends of the range.
+  static __device__ __noinline__ void add_unusual(T x, T y, i64 index, bool skip_nan) {
+    if (!is_finite(x) || !is_finite(y)) return own_specials().add(x, Wanted == Work::products ? y : T{1}, index, skip_nan);
+    if constexpr (same_type<T, f64> && needs_sum(Wanted)) Sum::add(term_of(x));
+    if constexpr (same_type<T, f64> && needs_products(Wanted)) {
+      Products spill;
+      add_product(spill, term_of(x), term_of(y));
+    }
+  }
+
   const Launch& launch_;
   ThreadSums<T> sums_;
   Limits<T> limits_;
-  Partial partial_{};
 };
 
 }  // namespace vexact::detail::cuda

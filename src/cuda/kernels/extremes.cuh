@@ -9,15 +9,15 @@ namespace vexact::detail::cuda {
 template <class T>
 class Limits {
  public:
-  __device__ __forceinline__ void add(T x, i64 index) {
+  __device__ __forceinline__ void add(T x, i64 index, bool counts = true) {
     const SignedBits<T> key = key_of(x);
     // A float can have a starting key only if it is a NaN, and then the other end still records it.
     const bool first = !is_real<T> && low_index_ == no_index;
-    if (key < low_ || first) {
+    if (counts & ((key < low_) | first)) {
       low_ = key;
       low_index_ = index;
     }
-    if (key > high_ || first) {
+    if (counts & ((key > high_) | first)) {
       high_ = key;
       high_index_ = index;
     }

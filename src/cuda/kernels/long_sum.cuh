@@ -33,13 +33,8 @@ class LongSum {
     for (; carry != 0; word += warp_threads) carry = add_to_word(word, 1, term.negative);
   }
 
-  /// These two are kept out of line: they are rare, and would be repeated for every element of an unrolled loop.
+  /// Out of line: it is rare, and would be repeated for every element of an unrolled loop.
   static __device__ __noinline__ void add_value(f64 x) { add(term_of(x)); }
-
-  static __device__ __noinline__ void add_exact_product(f64 x, f64 y) {
-    LongSum sum;
-    add_product(sum, term_of(x), term_of(y));
-  }
 
   /// On every thread, after a barrier. Each block adds less than 2^36 to a digit, so those cannot overflow either.
   static __device__ __forceinline__ void add_to_grid(Counters& counters) {

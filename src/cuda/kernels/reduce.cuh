@@ -2,6 +2,7 @@
 
 // The warp, block and grid layers of a reduction, in one launch. A fold has:
 //
+//   diverges                     whether `add` may loop
 //   Fold(launch)                 on every thread of the block
 //   add(x, y, index)             for each of the thread's elements
 //   finish()                     on every thread; gives its partial result, which has a `merge`
@@ -84,6 +85,8 @@ struct Reduce {
     for (int k = 0; k < Width; ++k) {
       const auto item = source.item(loaded, k, index + k);
       fold.add(item.x, item.y, index + k);
+      // Lanes that part at a loop of atomics do not meet again by themselves. Whole warps take the wide packs.
+      if constexpr (Width > 1 && Fold::diverges) __syncwarp();
     }
   }
 

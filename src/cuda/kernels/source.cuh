@@ -3,6 +3,7 @@
 // A source gives a kernel its elements. It is passed as an array of 64-bit words, and has:
 //
 //   X, Y                     the lanes of its one or two operands
+//   threads                  the size of a block
 //   width, unroll            the elements in a pack, and how many packs of each input a thread loads at once
 //   load<W>(index)           reads W elements of each input, W being 1 or `width`
 //   item(loaded, k, index)   computes the k-th of them; or, to assign, store(loaded, index) computes and writes all
@@ -65,6 +66,7 @@ template <class T, int Arrays>
 struct PlainSource {
   using X = T;
   using Y = T;
+  static constexpr int threads = block_threads;
   static constexpr int width = pack_bytes / sizeof(T);
   static constexpr int unroll = packs_in_flight(Arrays * pack_bytes);
 

@@ -9,9 +9,10 @@ namespace vexact::detail::cuda {
 /// Calls `visitor.take<W>(source, loaded, index)` on this thread's packs, in the order of their indices.
 template <class Source, class Visitor>
 __device__ __forceinline__ void sweep(const Source& source, const Launch& launch, Visitor& visitor) {
+  constexpr int threads = Source::threads;
   constexpr int width = Source::width;
   constexpr int unroll = Source::unroll;
-  constexpr i64 turn = i64{block_threads} * unroll;
+  constexpr i64 turn = i64{threads} * unroll;
   const i64 thread = threadIdx.x;
 
   if constexpr (width > 1) {
@@ -22,25 +23,27 @@ __device__ __forceinline__ void sweep(const Source& source, const Launch& launch
       const i64 first = launch.head + (tile * turn + thread) * width;
       decltype(source.template load<width>(0)) loaded[unroll];
 #pragma unroll
-      for (i64 i = 0; i < unroll; ++i) loaded[i] = source.template load<width>(first + i * block_threads * width);
+      for (i64 i = 0; i < unroll; ++i) loaded[i] = source.template load<width>(first + i * threads * width);
 #pragma unroll
       for (i64 i = 0; i < unroll; ++i)
-        visitor.template take<width>(source, loaded[i], first + i * block_threads * width);
+        visitor.template take<width>(source, loaded[i], first + i * threads * width);
     }
   }
 
   // The last blocks have had the fewest tiles, so the remainder starts with them.
-  const i64 rest = launch.head + launch.tiles * turn * width + (gridDim.x - 1 - blockIdx.x) * turn + thread;
-  for (i64 first = rest; first < launch.size; first += gridDim.x * turn) {
+  const i64 rest = launch.head + launch.tiles * turn * width + (gridDim.x - 1 - blockIdx.x) * turn;
+  for (i64 start = rest; start < launch.size; start += gridDim.x * turn) {
+    const i64 first = start + thread;
     decltype(source.template load<1>(0)) loaded[unroll] = {};
 #pragma unroll
     for (i64 i = 0; i < unroll; ++i) {
-      if (first + i * block_threads < launch.size) loaded[i] = source.template load<1>(first + i * block_threads);
+      if (first + i * threads < launch.size) loaded[i] = source.template load<1>(first + i * threads);
     }
 #pragma unroll
     for (i64 i = 0; i < unroll; ++i) {
-      if (first + i * block_threads < launch.size)
-        visitor.template take<1>(source, loaded[i], first + i * block_threads);
+      if (first + i * threads < launch.size)
+        visitor.template take<1>(source, loaded[i], first + i * threads);
+      __syncwarp();
     }
   }
 }

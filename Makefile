@@ -1,0 +1,47 @@
+# The everyday commands. Each installs the Debian or Ubuntu packages that it lacks, and then calls CMake.
+#
+#   make                    the library, the command and the examples, in build/
+#   make run                shows an exact sum beside a float loop's, on each device
+#   make run ARGS='...'     runs the command
+#   make test               builds and runs every test
+#   make bench              builds the benchmarks into build/bench/
+#   make lint               what CI checks of the source
+#
+# CMAKE_ARGS goes to CMake, as in CMAKE_ARGS=-DVEXACT_CUDA=OFF.
+
+JOBS ?= $(shell nproc)
+VENV := $(CURDIR)/build/venv
+CONFIGURE := cmake --preset default --log-level=NOTICE $(CMAKE_ARGS)
+BUILD := cmake --build build --parallel $(JOBS)
+WITH_TESTS := -DVEXACT_TESTS=ON -DVEXACT_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
+
+.PHONY: all run test bench lint clean
+.NOTPARALLEL:
+
+# The build reports on standard error, which leaves standard output to the command.
+all:
+	@scripts/set-up build
+	@$(CONFIGURE) -DVEXACT_TESTS=OFF -DVEXACT_PYTHON=OFF -DVEXACT_BENCHMARKS=OFF >&2
+	@$(BUILD) >&2
+
+run: all
+	@$(if $(ARGS),build/vexact $(ARGS),build/examples/demo)
+
+test:
+	@scripts/set-up build test
+	$(CONFIGURE) $(WITH_TESTS) -DVEXACT_BENCHMARKS=OFF
+	$(BUILD)
+	OMP_WAIT_POLICY=passive ctest --preset default --parallel $(JOBS)
+
+bench:
+	@scripts/set-up build bench
+	$(CONFIGURE) -DVEXACT_TESTS=OFF -DVEXACT_BENCHMARKS=ON
+	$(BUILD)
+
+lint:
+	@scripts/set-up build test bench lint
+	$(CONFIGURE) $(WITH_TESTS) -DVEXACT_BENCHMARKS=ON
+	PATH="$(VENV)/bin:$$PATH" scripts/lint
+
+clean:
+	rm -rf build build-cpu build-sanitize
