@@ -1,0 +1,202 @@
+// vexact._core: the engine's untyped entry points, with positional arguments. The package around it is the interface.
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <exception>
+#include <string>
+#include <variant>
+
+#include "core/node.hpp"
+#include "engine/answers.hpp"
+#include "operand.hpp"
+#include "vexact/accumulator.hpp"
+#include "vexact/error.hpp"
+
+namespace vexact::python {
+namespace {
+
+using detail::Graph;
+using detail::Op;
+using detail::Reduction;
+using detail::Scalar;
+using detail::Type;
+using TypeName = std::optional<std::string_view>;
+
+template <auto Last>
+decltype(Last) parse(std::string_view name) {
+  for (int i = 0; i <= static_cast<int>(Last); ++i) {
+    if (const auto each = static_cast<decltype(Last)>(i); detail::name_of(each) == name) return each;
+  }
+  throw ValueError("there is no operation " + std::string(name));
+}
+
+constexpr auto parse_op = parse<Op::logical_not>;
+constexpr auto parse_reduction = parse<Reduction::max_abs_diff>;
+
+std::optional<Type> parse_result_type(TypeName name) { return name ? std::optional(parse_type(*name)) : std::nullopt; }
+
+nb::object number(const std::optional<Scalar>& value) {
+  if (!value) return nb::none();
+  if (detail::is_float(value->type)) return nb::float_(value->as<double>());
+  return detail::is_unsigned(value->type) ? nb::int_(value->as<std::uint64_t>()) : nb::int_(value->as<std::int64_t>());
+}
+
+nb::tuple fields(const detail::Summary& summary) {
+  return nb::make_tuple(summary.count, summary.skipped, number(summary.sum), number(summary.mean),
+                        number(summary.variance), number(summary.stdev), number(summary.norm), number(summary.min),
+                        number(summary.max), summary.argmin, summary.argmax);
+}
+
+void bind_errors(nb::module_& module) {
+  const nb::exception<DeviceError> device_error(module, "DeviceError", PyExc_RuntimeError);
+  device_error.attr("__module__") = "vexact";
+  device_error.attr("__doc__") = "A missing GPU or NVRTC, exhausted memory, or a fault that CUDA reported.";
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const TypeError& error) {
+      PyErr_SetString(PyExc_TypeError, error.what());
+    } catch (const ValueError& error) {
+      PyErr_SetString(PyExc_ValueError, error.what());
+    } catch (const OverflowError& error) {
+      PyErr_SetString(PyExc_OverflowError, error.what());
+    }
+  });
+}
+
+void bind_operands(nb::module_& module) {
+  nb::class_<Operand>(module, "Operand")
+      .def_ro("shape", &Operand::shape)
+      .def_prop_ro("dtype", [](const Operand& self) { return detail::name_of(self.graph.type()); })
+      .def_prop_ro("device",
+                   [](const Operand& self) {
+                     const std::optional<Device> device = self.array ? self.array->device : self.graph.device();
+                     return device ? std::optional(device->name()) : std::nullopt;
+                   })
+      .def_prop_ro("is_array", [](const Operand& self) { return self.array.has_value(); })
+      .def("is_same_array",
+           [](const Operand& self, const Operand& other) {
+             return self.array == other.array && self.graph.type() == other.graph.type();
+           })
+      .def("element", [](const Operand& self, std::int64_t index) { return number(element_of(self, index)); })
+      .def("broadcast", [](const Operand& self) { return Operand{self.graph.broadcast()}; })
+      .def("cast", [](const Operand& self, std::string_view type) {
+        return Operand{self.graph.cast(parse_type(type)), self.shape};
+      });
+
+  module.def("borrow", borrow, nb::arg().none(), nb::arg(), nb::arg());
+  module.def("constant", [](std::variant<bool, std::int64_t, std::uint64_t, double> value) {
+    return Operand{Graph::constant(std::visit([](auto each) { return Scalar::of(each); }, value))};
+  });
+  module.def("iota", [](std::optional<std::int64_t> size) {
+    return size ? Operand{Graph::iota(size), nb::make_tuple(*size)} : Operand{Graph::iota()};
+  });
+  module.def("apply", [](std::string_view op, const Operands& operands, std::optional<nb::tuple> shape) {
+    return Operand{Graph::apply(parse_op(op), graphs_of(operands)), nb::cast(shape)};
+  });
+}
+
+void bind_reductions(nb::module_& module) {
+  module.def("reduce", [](std::string_view name, const Operands& operands, TypeName as, std::int64_t ddof,
+                          bool skip_nan, std::uintptr_t stream, int threads) {
+    return number(without_gil([&] {
+      const Reduction reduction = parse_reduction(name);
+      const bool gives_index = reduction == Reduction::argmin || reduction == Reduction::argmax;
+      return detail::reduce(reduction, gives_index ? graphs_of(operands) : graphs_in_memory_order(operands),
+                            parse_result_type(as), {ddof, skip_nan, stream_at(stream), threads});
+    }));
+  });
+  module.def("summarize",
+             [](const Operand& x, TypeName as, std::int64_t ddof, bool skip_nan, std::uintptr_t stream, int threads) {
+               return fields(without_gil([&] {
+                 return detail::summarize(x.graph, parse_result_type(as), {ddof, skip_nan, stream_at(stream), threads});
+               }));
+             });
+  module.def(
+      "compare", [](const Operand& actual, const Operand& expected, double rtol, double atol,
+                    std::optional<std::uint64_t> max_ulps, bool nan_differs, std::uintptr_t stream, int threads) {
+        const Comparison found = without_gil([&] {
+          return detail::compare(actual.graph, expected.graph,
+                                 {rtol, atol, max_ulps, nan_differs, stream_at(stream), threads});
+        });
+        return nb::make_tuple(found.count, found.mismatches, found.first_mismatch, found.max_abs, found.max_abs_index,
+                              found.max_rel, found.max_rel_index, found.max_ulps, found.max_ulps_index);
+      });
+}
+
+void bind_writers(nb::module_& module) {
+  module.def("assign", [](const Operands& outputs, const Operands& values, std::uintptr_t stream, int threads) {
+    without_gil([&] { detail::assign(graphs_of(outputs), graphs_of(values), {stream_at(stream), threads}); });
+  });
+  module.def("reduce_into", [](std::string_view name, const Operand& output, const Operands& operands, bool skip_nan,
+                               std::uintptr_t stream, int threads) {
+    without_gil([&] {
+      detail::reduce_into(parse_reduction(name), output.graph, graphs_in_memory_order(operands),
+                          {0, skip_nan, stream_at(stream), threads});
+    });
+  });
+  module.def("wait", [](const Operand& output) {
+    without_gil([&] { output.graph.device().value_or(Device::cpu()).synchronize(); });
+  });
+  module.def("evaluate", [](const Operand& value, std::string_view device, std::uintptr_t stream, int threads) {
+    const auto shape = nb::cast<std::vector<std::size_t>>(value.shape);
+    return without_gil([&] { return Result(value.graph, Device::named(device), {stream_at(stream), threads}); })
+        .share(shape);
+  });
+  module.def("to_bytes", [](const Operand& array) {
+    const Result copy = without_gil([&] { return Result(array.graph, Device::cpu(), {}); });
+    return nb::bytes(copy.array.data, copy.array.size * detail::size_of(copy.array.type));
+  });
+}
+
+void bind_accumulator(nb::module_& module) {
+  nb::class_<Accumulator>(module, "Accumulator")
+      .def(nb::init<>())
+      .def_prop_ro("count", &Accumulator::count)
+      .def_prop_ro("skipped", &Accumulator::skipped)
+      .def("merge", &Accumulator::merge)
+      .def("add",
+           [](Accumulator& self, const Operands& operands, bool skip_nan, std::uintptr_t stream, int threads) {
+             // Only the merge touches `self`, and it holds the GIL, so threads can share an accumulator.
+             self.merge(without_gil([&] {
+               Accumulator part;
+               detail::accumulate(part, graphs_of(operands), {0, skip_nan, stream_at(stream), threads});
+               return part;
+             }));
+           })
+      .def("reduce",
+           [](const Accumulator& self, std::string_view name, TypeName as, std::int64_t ddof) {
+             return number(detail::reduce(parse_reduction(name), self, parse_result_type(as), ddof));
+           })
+      .def("summarize", [](const Accumulator& self, TypeName as,
+                           std::int64_t ddof) { return fields(detail::summarize(self, parse_result_type(as), ddof)); })
+      .def("to_bytes",
+           [](const Accumulator& self) {
+             const std::vector<std::byte> bytes = self.to_bytes();
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def_static("from_bytes", [](const nb::bytes& bytes) {
+        return Accumulator::from_bytes({static_cast<const std::byte*>(bytes.data()), bytes.size()});
+      });
+}
+
+}  // namespace
+}  // namespace vexact::python
+
+NB_MODULE(_core, module) {
+  using namespace vexact::python;
+  // A framework or a test runner that still holds an expression at exit is no fault of the user's.
+  nb::set_leak_warnings(false);
+  module.attr("version") = VEXACT_VERSION;
+  module.attr("nvrtc_name") = VEXACT_NVRTC_NAME;
+  bind_errors(module);
+  bind_operands(module);
+  bind_reductions(module);
+  bind_writers(module);
+  bind_accumulator(module);
+  bind_words(module);
+}

@@ -1,0 +1,160 @@
+#include "operand.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdlib>
+#include <functional>
+#include <numeric>
+#include <string>
+
+#include "vexact/error.hpp"
+
+namespace vexact::python {
+namespace {
+
+using detail::Axis;
+using detail::Graph;
+using detail::Type;
+
+nb::dlpack::dtype dlpack_type(Type type) {
+  using Code = nb::dlpack::dtype_code;
+  Code code = detail::is_unsigned(type) ? Code::UInt : Code::Int;
+  if (type == Type::boolean) code = Code::Bool;
+  if (detail::is_float(type)) code = type == Type::bf16 ? Code::Bfloat : Code::Float;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * detail::size_of(type)), 1};
+}
+
+std::optional<Type> type_of(nb::dlpack::dtype dtype) {
+  for (int i = 0; i < detail::type_count; ++i) {
+    if (dlpack_type(static_cast<Type>(i)) == dtype) return static_cast<Type>(i);
+  }
+  return std::nullopt;
+}
+
+Device device_of(int kind, int index) {
+  if (kind == nb::device::cpu::value || kind == nb::device::cuda_host::value) return Device::cpu();
+  if (kind == nb::device::cuda::value || kind == nb::device::cuda_managed::value) return Device::cuda(index);
+  throw ValueError("it is neither on the CPU nor on a CUDA GPU (its DLPack device type is " + std::to_string(kind) +
+                   ")");
+}
+
+void* advance(void* data, std::int64_t elements, Type type) {
+  return static_cast<std::byte*>(data) + elements * detail::size_of(type);
+}
+
+template <class Tensor>
+std::optional<Operand> operand_of(Tensor tensor, bool as_bf16) {
+  const std::optional<Type> type = as_bf16 ? Type::bf16 : type_of(tensor.dtype());
+  if (!type) return std::nullopt;
+
+  Strided array{const_cast<void*>(tensor.data()), device_of(tensor.device_type(), tensor.device_id()), {}};
+  nb::list shape;
+  for (std::size_t i = 0; i < tensor.ndim(); ++i) {
+    // CuPy divides a negative stride by the element size as an unsigned number. Going through bytes undoes that.
+    const auto bytes = static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.stride(i)) * tensor.itemsize());
+    array.axes.push_back({static_cast<std::int64_t>(tensor.shape(i)), bytes / detail::size_of(*type)});
+    shape.append(tensor.shape(i));
+  }
+  if (tensor.size() > 0) detail::validate({array.data, 1, 1, *type, array.device});
+  return Operand{
+      Graph::shaped(array.data, *type, array.device, array.axes, std::make_shared<Tensor>(std::move(tensor))),
+      nb::tuple(shape), std::move(array)};
+}
+
+}  // namespace
+
+std::optional<Operand> borrow(nb::handle source, bool writable, bool as_bf16) {
+  if (nb::ndarray<> tensor; writable && nb::try_cast(source, tensor, false)) {
+    return operand_of(std::move(tensor), as_bf16);
+  }
+  nb::ndarray<nb::ro> tensor;
+  if (!nb::try_cast(source, tensor, false)) return std::nullopt;
+  if (writable) throw ValueError("it is read-only");
+  return operand_of(std::move(tensor), as_bf16);
+}
+
+std::vector<Graph> graphs_of(const Operands& operands) {
+  std::vector<Graph> graphs;
+  graphs.reserve(operands.size());
+  for (const Operand* operand : operands) graphs.push_back(operand->graph);
+  return graphs;
+}
+
+std::vector<Graph> graphs_in_memory_order(const Operands& operands) {
+  const auto is_forward = [](const Operand* each) { return each->graph.plain() && each->graph.plain()->stride >= 0; };
+  const auto is_expression = [](const Operand* each) { return !each->array; };
+  if (is_forward(operands.front()) || std::ranges::any_of(operands, is_expression)) return graphs_of(operands);
+
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): all are arrays
+  const std::vector<Axis>& leading = operands.front()->array->axes;
+  std::vector<std::size_t> order(leading.size());
+  std::iota(order.begin(), order.end(), 0);
+  // A broadcast axis goes outermost, which leaves the innermost one to run through memory.
+  std::ranges::sort(order, std::greater{},
+                    [&](std::size_t i) { return std::pair(leading[i].stride == 0, std::abs(leading[i].stride)); });
+
+  std::vector<Graph> graphs;
+  for (const Operand* operand : operands) {
+    const Type type = operand->graph.type();
+    void* data = operand->array->data;
+    std::vector<Axis> axes;
+    for (const std::size_t i : order) {
+      Axis& axis = axes.emplace_back(operand->array->axes.at(i));
+      if (leading[i].stride >= 0) continue;
+      data = advance(data, (axis.size - 1) * axis.stride, type);
+      axis.stride = -axis.stride;
+    }
+    graphs.push_back(Graph::shaped(data, type, operand->array->device, axes));
+  }
+  // NOLINTEND(bugprone-unchecked-optional-access)
+  return graphs;
+}
+
+std::optional<detail::Scalar> element_of(const Operand& operand, std::int64_t index) {
+  if (!operand.array) return std::nullopt;
+  detail::validate_slice(operand.graph.size(), index, 1, 1);
+  std::int64_t offset = 0;
+  for (std::size_t i = operand.array->axes.size(); i-- > 0;) {
+    const Axis& axis = operand.array->axes[i];
+    offset += index % axis.size * axis.stride;
+    index /= axis.size;
+  }
+  detail::Scalar element{operand.graph.type()};
+  const detail::Array source{advance(operand.array->data, offset, element.type), 1, 1, element.type,
+                             operand.array->device};
+  detail::initialize({&element.bits, 1, 1, element.type}, Graph(source));
+  return element;
+}
+
+// At least one element, because consumers take a null pointer for a missing array.
+Result::Result(std::int64_t size, Type type, Device device)
+    : memory(detail::allocate(std::max<std::int64_t>(size, 1), type, device)),
+      array{memory.get(), size, 1, type, device} {}
+
+Result::Result(const Graph& value, Device device, const RunOptions& options)
+    : Result(value.size(), value.type(), device) {
+  if (const detail::Array* source = value.plain()) {
+    detail::copy(array, *source, options);
+  } else {
+    detail::assign(std::array{Graph(array)}, std::span(&value, 1), options);
+  }
+  value.device().value_or(device).synchronize(options.stream);
+}
+
+nb::ndarray<nb::array_api> Result::share(std::span<const std::size_t> shape) const {
+  using Share = std::shared_ptr<void>;
+  const nb::capsule owner(new Share(memory), [](void* share) noexcept { delete static_cast<Share*>(share); });
+  const int kind = array.device.is_cuda() ? nb::device::cuda::value : nb::device::cpu::value;
+  return {array.data,   shape.size(),
+          shape.data(), owner,
+          nullptr,      dlpack_type(array.type),
+          kind,         std::max(array.device.index(), 0)};
+}
+
+Type parse_type(std::string_view name) {
+  if (const std::optional<Type> type = detail::type_named(name)) return *type;
+  throw TypeError("there is no type " + std::string(name));
+}
+
+}  // namespace vexact::python

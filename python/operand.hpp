@@ -1,0 +1,82 @@
+#pragma once
+
+// Arrays on their way between Python and the engine.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "vexact/detail/engine.hpp"
+
+namespace vexact::python {
+
+namespace nb = nanobind;
+
+/// Where the elements of an array are.
+struct Strided {
+  void* data;
+  Device device;
+  std::vector<detail::Axis> axes;
+
+  friend bool operator==(const Strided&, const Strided&) = default;
+};
+
+/// An array or an expression. The engine knows only its length, so its shape is kept beside it.
+struct Operand {
+  detail::Graph graph;
+  /// A tuple, or None if it takes the shape of whatever it meets.
+  nb::object shape = nb::none();
+  /// Absent for an expression.
+  std::optional<Strided> array = std::nullopt;
+};
+
+using Operands = std::vector<const Operand*>;
+
+/// Borrows the memory of a DLPack capsule, a producer of one on the CPU, or a buffer. Gives nothing if `source` is none
+/// of these, or its elements are of no type of ours. With `as_bf16`, 16-bit elements are taken as bf16.
+std::optional<Operand> borrow(nb::handle source, bool writable, bool as_bf16);
+
+std::vector<detail::Graph> graphs_of(const Operands& operands);
+
+/// For a reduction that does not depend on the order of the elements. Arrays, which must have one shape, have their
+/// axes sorted and flipped alike so that the first is read in memory order: a transposed array becomes a plain one.
+std::vector<detail::Graph> graphs_in_memory_order(const Operands& operands);
+
+/// One element, counted in C order, or nothing if the operand is an expression.
+std::optional<detail::Scalar> element_of(const Operand& operand, std::int64_t index);
+
+/// A new contiguous array, not initialised.
+struct Result {
+  Result(std::int64_t size, detail::Type type, Device device);
+  /// Evaluates `value` where its data lives, and waits.
+  Result(const detail::Graph& value, Device device, const RunOptions& options);
+
+  /// Shares the memory with Python, as an object that offers DLPack and, on the CPU, a buffer.
+  [[nodiscard]] nb::ndarray<nb::array_api> share(std::span<const std::size_t> shape) const;
+
+  std::shared_ptr<void> memory;
+  detail::Array array;
+};
+
+detail::Type parse_type(std::string_view name);
+
+inline Stream stream_at(std::uintptr_t handle) {
+  return reinterpret_cast<Stream>(handle);  // NOLINT(performance-no-int-to-ptr): Python holds streams as integers
+}
+
+/// Runs `work`, which must not touch a Python object, while other Python threads go on.
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+void bind_words(nb::module_& module);
+
+}  // namespace vexact::python

@@ -1,0 +1,98 @@
+"""Exact vector math at memory speed, on NumPy, PyTorch, CuPy and JAX arrays.
+
+A reduction returns the exact value of its inputs, rounded once, so it has the same bits on every device. Arrays are
+read in place, on the CPU or the GPU, as their elements in C order. The reductions share these options:
+
+- `dtype`: round to "f32" or "f64". The default is f32 when every input is f16, bf16 or f32, and otherwise f64.
+- `skip_nan`: NaNs count as absent. Without it any NaN gives NaN.
+- `stream`: the CUDA stream to work on. Whichever it is, work that an array's library has queued comes first.
+- `threads`: the most CPU threads to use; 0 means all.
+"""
+
+from . import _core, testing, words
+from ._accumulator import Accumulator
+from ._array import Array
+from ._core import DeviceError
+from ._expression import (
+    Expression,
+    abs,
+    assign,
+    cast,
+    fma,
+    iota,
+    isfinite,
+    isnan,
+    lazy,
+    maximum,
+    minimum,
+    scalar,
+    sqrt,
+    square,
+    where,
+)
+from ._reductions import (
+    argmax,
+    argmin,
+    compare,
+    dot,
+    dot_into,
+    max,
+    max_abs_diff,
+    mean,
+    min,
+    norm,
+    norm_into,
+    stats,
+    stdev,
+    sum,
+    sum_into,
+    variance,
+)
+from ._results import Comparison, Stats
+
+__version__ = _core.version
+
+__all__ = [
+    "Accumulator",
+    "Array",
+    "Comparison",
+    "DeviceError",
+    "Expression",
+    "Stats",
+    "abs",
+    "argmax",
+    "argmin",
+    "assign",
+    "cast",
+    "compare",
+    "dot",
+    "dot_into",
+    "fma",
+    "iota",
+    "isfinite",
+    "isnan",
+    "lazy",
+    "max",
+    "max_abs_diff",
+    "maximum",
+    "mean",
+    "min",
+    "minimum",
+    "norm",
+    "norm_into",
+    "scalar",
+    "sqrt",
+    "square",
+    "stats",
+    "stdev",
+    "sum",
+    "sum_into",
+    "testing",
+    "variance",
+    "where",
+    "words",
+]
+
+# Pickles name a class by its module, and should outlive any change to the private ones.
+for _public in (Accumulator, Array, Comparison, Expression, Stats):
+    _public.__module__ = __name__

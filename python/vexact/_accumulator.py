@@ -1,0 +1,125 @@
+"""The exact, mergeable state of every reduction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from . import _core
+from ._operands import ArrayLike, read, read_pair
+from ._options import DType, Stream, result_type, stream_handle
+from ._results import Stats
+
+
+class Accumulator:
+    """Every reduction over the data seen so far, of any element types and from any devices.
+
+    It has a fixed size and rounds only when asked, so no split or order of the data changes a sum: each result is that
+    of one call on all the data. Indices count through the data in the order that it was added or merged. It can be
+    pickled and shared between threads, and a call that raises leaves it as it was.
+    """
+
+    __slots__ = ("_state",)
+
+    def __init__(self) -> None:
+        self._state = _core.Accumulator()
+
+    def add(self, x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> None:
+        """Takes in the elements of an array or an expression."""
+        handle = stream_handle("Accumulator.add", stream)
+        self._state.add([read("Accumulator.add", "x", x, handle)], bool(skip_nan), handle, threads)
+
+    def add_products(
+        self, x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+    ) -> None:
+        """Adds the exact products to `dot`, and to nothing else."""
+        handle = stream_handle("Accumulator.add_products", stream)
+        self._state.add(read_pair("Accumulator.add_products", x, y, handle), bool(skip_nan), handle, threads)
+
+    def merge(self, later: Accumulator) -> None:
+        """As if `later`'s data were added after this one's."""
+        if not isinstance(later, Accumulator):
+            raise TypeError(f"Accumulator.merge: later must be an Accumulator, not {type(later).__name__}")
+        self._state.merge(later._state)
+
+    def __add__(self, later: Accumulator) -> Accumulator:
+        """A new accumulator with the data of both, which suits `sum` and mpi4py's `allreduce`."""
+        if not isinstance(later, Accumulator):
+            return NotImplemented
+        total = Accumulator()
+        total.merge(self)
+        total.merge(later)
+        return total
+
+    @property
+    def count(self) -> int:
+        """How many elements were added, not counting skipped ones."""
+        return self._state.count
+
+    @property
+    def skipped(self) -> int:
+        """How many NaNs `skip_nan` left out."""
+        return self._state.skipped
+
+    def _reduce(self, name: str, dtype: DType = None, ddof: int = 0) -> float:
+        return self._state.reduce(name, result_type(name, dtype), ddof)
+
+    def sum(self, *, dtype: DType = None) -> float:
+        """`vexact.sum` of all the data."""
+        return self._reduce("sum", dtype)
+
+    def dot(self, *, dtype: DType = None) -> float:
+        """`vexact.dot` of everything given to `add_products`."""
+        return self._reduce("dot", dtype)
+
+    def mean(self, *, dtype: DType = None) -> float:
+        """`vexact.mean` of all the data."""
+        return self._reduce("mean", dtype)
+
+    def norm(self, *, dtype: DType = None) -> float:
+        """`vexact.norm` of all the data."""
+        return self._reduce("norm", dtype)
+
+    def variance(self, *, ddof: int = 0, dtype: DType = None) -> float:
+        """`vexact.variance` of all the data."""
+        return self._reduce("variance", dtype, ddof)
+
+    def stdev(self, *, ddof: int = 0, dtype: DType = None) -> float:
+        """`vexact.stdev` of all the data."""
+        return self._reduce("stdev", dtype, ddof)
+
+    def min(self) -> float:
+        """`vexact.min` of all the data."""
+        return self._reduce("min")
+
+    def max(self) -> float:
+        """`vexact.max` of all the data."""
+        return self._reduce("max")
+
+    def argmin(self) -> int:
+        """`vexact.argmin` of all the data."""
+        return int(self._reduce("argmin"))
+
+    def argmax(self) -> int:
+        """`vexact.argmax` of all the data."""
+        return int(self._reduce("argmax"))
+
+    def stats(self, *, ddof: int = 0, dtype: DType = None) -> Stats:
+        """`vexact.stats` of all the data."""
+        return Stats(*self._state.summarize(result_type("stats", dtype), ddof))
+
+    def to_bytes(self) -> bytes:
+        """A versioned form that is the same on every machine and in C++, and that every later release reads."""
+        return self._state.to_bytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes | bytearray | memoryview) -> Accumulator:
+        """A `ValueError` if the bytes are truncated, damaged or from a newer format."""
+        accumulator = cls()
+        accumulator._state = _core.Accumulator.from_bytes(bytes(memoryview(data)))
+        return accumulator
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Accumulator], tuple[bytes]]:
+        return type(self).from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<vexact.Accumulator: count={self.count}, skipped={self.skipped}, sum={self.sum(dtype='f64')!r}>"

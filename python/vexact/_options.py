@@ -1,0 +1,38 @@
+"""Turns the frameworks' dtypes and streams into what the engine takes."""
+
+from typing import Any, TypeAlias
+
+DType: TypeAlias = object
+"""A name such as "f32" or "float32", or a NumPy, PyTorch, CuPy or JAX dtype."""
+
+Stream: TypeAlias = object
+"""A PyTorch, CuPy or cuda.core stream, or a stream's handle. None is CUDA's legacy default stream."""
+
+_LONG_NAMES = {"bool": "bool", "bfloat16": "bf16", "float": "f64", "int": "i64"}
+_LONG_NAMES |= {f"float{bits}": f"f{bits}" for bits in (16, 32, 64)}
+_LONG_NAMES |= {f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
+
+ELEMENT_TYPES = tuple(dict.fromkeys(_LONG_NAMES.values()))
+
+
+def type_name(call: str, dtype: DType, allowed: tuple[str, ...]) -> str:
+    given = getattr(dtype, "__name__", None) or str(dtype).removeprefix("torch.")
+    name = _LONG_NAMES.get(given, given)
+    if name not in allowed:
+        raise TypeError(f"{call}: dtype must be one of {', '.join(sorted(allowed))}, not {dtype!r}")
+    return name
+
+
+def result_type(call: str, dtype: DType) -> str | None:
+    return None if dtype is None else type_name(call, dtype, ("f32", "f64"))
+
+
+def stream_handle(call: str, stream: Any) -> int:
+    if stream is None:
+        return 0
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if type(handle) is not int or handle < 0:
+        raise TypeError(f"{call}: stream must be a CUDA stream or its handle, not {stream!r}")
+    return handle

@@ -1,0 +1,147 @@
+"""Reductions. Each gives the exact value of its inputs, rounded once, and runs where the data lives."""
+
+from collections.abc import Sequence
+
+from . import _core
+from ._operands import ArrayLike, check_devices, read, read_pair, write
+from ._options import DType, Stream, result_type, stream_handle
+from ._results import Comparison, Stats
+
+
+def _reduce(call: str, x: ArrayLike, dtype: DType, ddof: int, skip_nan: bool, stream: Stream, threads: int) -> float:
+    handle = stream_handle(call, stream)
+    operands = [read(call, "x", x, handle)]
+    return _core.reduce(call, operands, result_type(call, dtype), ddof, bool(skip_nan), handle, threads)
+
+
+def sum(x: ArrayLike, *, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> float:
+    """The sum. Integers give an exact `int`, or an `OverflowError` past 64 bits, unless `dtype` asks for a float."""
+    return _reduce("sum", x, dtype, 0, skip_nan, stream, threads)
+
+
+def mean(
+    x: ArrayLike, *, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> float:
+    """The mean; NaN when there is nothing to reduce."""
+    return _reduce("mean", x, dtype, 0, skip_nan, stream, threads)
+
+
+def norm(
+    x: ArrayLike, *, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> float:
+    """The Euclidean norm of all the elements. Nothing overflows or underflows on the way."""
+    return _reduce("norm", x, dtype, 0, skip_nan, stream, threads)
+
+
+def variance(
+    x: ArrayLike, *, ddof: int = 0, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> float:
+    """The variance about the exact mean, over n - ddof. NaN when n <= ddof or an element is infinite."""
+    return _reduce("variance", x, dtype, ddof, skip_nan, stream, threads)
+
+
+def stdev(
+    x: ArrayLike, *, ddof: int = 0, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> float:
+    """The root of the exact variance."""
+    return _reduce("stdev", x, dtype, ddof, skip_nan, stream, threads)
+
+
+def min(x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> float:
+    """The least element, -0 being below +0. A `ValueError` when there is nothing to reduce."""
+    return _reduce("min", x, None, 0, skip_nan, stream, threads)
+
+
+def max(x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> float:
+    """The greatest element, +0 being above -0. A `ValueError` when there is nothing to reduce."""
+    return _reduce("max", x, None, 0, skip_nan, stream, threads)
+
+
+def argmin(x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> int:
+    """The lowest index of the minimum, or the first NaN's, counting in C order."""
+    return int(_reduce("argmin", x, None, 0, skip_nan, stream, threads))
+
+
+def argmax(x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> int:
+    """The lowest index of the maximum, or the first NaN's, counting in C order."""
+    return int(_reduce("argmax", x, None, 0, skip_nan, stream, threads))
+
+
+def stats(
+    x: ArrayLike, *, ddof: int = 0, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> Stats:
+    """All the one-array reductions, for about the price of one."""
+    handle = stream_handle("stats", stream)
+    operand = read("stats", "x", x, handle)
+    return Stats(*_core.summarize(operand, result_type("stats", dtype), ddof, bool(skip_nan), handle, threads))
+
+
+def dot(
+    x: ArrayLike, y: ArrayLike, *, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> float:
+    """The sum of the exact products of two arrays of one shape. Integers give an exact `int`, as in `sum`."""
+    handle = stream_handle("dot", stream)
+    operands = read_pair("dot", x, y, handle)
+    return _core.reduce("dot", operands, result_type("dot", dtype), 0, bool(skip_nan), handle, threads)
+
+
+def max_abs_diff(
+    x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> float:
+    """The largest abs(x - y); an exact `int` for integers. inf - inf gives NaN."""
+    handle = stream_handle("max_abs_diff", stream)
+    operands = read_pair("max_abs_diff", x, y, handle)
+    return _core.reduce("max_abs_diff", operands, None, 0, bool(skip_nan), handle, threads)
+
+
+def compare(
+    actual: ArrayLike,
+    expected: ArrayLike,
+    *,
+    rtol: float = 0,
+    atol: float = 0,
+    max_ulps: int | None = None,
+    nan_differs: bool = False,
+    stream: Stream = None,
+    threads: int = 0,
+) -> Comparison:
+    """Whether, where and by how much two arrays differ, in one pass with no temporary.
+
+    A finite pair matches when abs(actual - expected) <= atol + rtol * abs(expected), or when it is at most `max_ulps`
+    steps of `actual`'s type apart. An infinity matches only itself, and NaN matches NaN unless `nan_differs`.
+    """
+    if max_ulps is not None and not 0 <= max_ulps < 2**64:
+        raise ValueError(f"compare: max_ulps is {max_ulps}; it must be from 0 to 2**64 - 1")
+    handle = stream_handle("compare", stream)
+    first, second = read_pair("compare", actual, expected, handle, ("actual", "expected"))
+    return Comparison(*_core.compare(first, second, rtol, atol, max_ulps, bool(nan_differs), handle, threads))
+
+
+def _reduce_into(
+    name: str, out: object, arrays: Sequence[ArrayLike], skip_nan: bool, stream: Stream, threads: int
+) -> None:
+    call = f"{name}_into"
+    handle = stream_handle(call, stream)
+    output = write(call, "out", out, handle)
+    operands = read_pair(call, arrays[0], arrays[1], handle) if name == "dot" else [read(call, "x", arrays[0], handle)]
+    check_devices(call, {"out": output, "x": operands[0]})
+    _core.reduce_into(name, output, operands, bool(skip_nan), handle, threads)
+    if stream is None:
+        _core.wait(output)
+
+
+def sum_into(out: object, x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> None:
+    """Leaves the sum in `out`, one f32 or f64 on `x`'s device. Given a `stream`, it does not wait for the GPU."""
+    _reduce_into("sum", out, [x], skip_nan, stream, threads)
+
+
+def norm_into(out: object, x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> None:
+    """As `sum_into`, for `norm`."""
+    _reduce_into("norm", out, [x], skip_nan, stream, threads)
+
+
+def dot_into(
+    out: object, x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+) -> None:
+    """As `sum_into`, for `dot`."""
+    _reduce_into("dot", out, [x, y], skip_nan, stream, threads)

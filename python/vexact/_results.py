@@ -1,0 +1,49 @@
+"""What `stats` and `compare` return."""
+
+from dataclasses import dataclass
+from typing import NoReturn
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    """Every one-array reduction. `skipped` counts the NaNs left out, and the extremes are None when `count` is 0."""
+
+    count: int
+    skipped: int
+    sum: float
+    mean: float
+    variance: float
+    stdev: float
+    norm: float
+    min: float | None
+    max: float | None
+    argmin: int | None
+    argmax: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """What `compare` found. Indices count in C order.
+
+    The largest differences are over finite pairs, matching or not, each with its lowest index. They are None when no
+    pair is finite.
+    """
+
+    count: int
+    mismatches: int
+    first_mismatch: int | None
+    max_abs: float | None
+    max_abs_index: int | None
+    max_rel: float | None
+    max_rel_index: int | None
+    max_ulps: int | None
+    max_ulps_index: int | None
+
+    @property
+    def equal(self) -> bool:
+        """Whether every pair matched."""
+        return self.mismatches == 0
+
+    def __bool__(self) -> NoReturn:
+        # Otherwise `assert compare(x, y)` would always pass.
+        raise TypeError("a comparison has no truth value: use its .equal or .mismatches")

@@ -1,0 +1,98 @@
+import math
+
+import ml_dtypes
+import numpy as np
+import pytest
+import vexact as vx
+from vexact.testing import assert_close
+
+
+def failure(actual, expected, **options):
+    with pytest.raises(AssertionError) as caught:
+        assert_close(actual, expected, **options)
+    return str(caught.value).splitlines()[1:]
+
+
+def test_the_report(library):
+    actual = library.array(np.array([1, 1 + 2**-22, 96, math.nan, 0.5], np.float32))
+    expected = library.array(np.array([1, 1, 64, math.nan, 0.25], np.float32))
+    assert vx.compare(actual, expected) == vx.Comparison(5, 3, 1, 32, 2, 1, 4, 2**23, 4)
+    for options, mismatches in [
+        ({"max_ulps": 2}, 2),
+        ({"rtol": 0.5}, 1),
+        ({"atol": 32}, 0),
+        ({"nan_differs": True}, 4),
+    ]:
+        assert vx.compare(actual, expected, **options).mismatches == mismatches
+
+
+def test_a_report_is_not_a_verdict():
+    with pytest.raises(TypeError, match=r"\.equal"):
+        bool(vx.compare([1], [2]))
+
+
+@pytest.mark.parametrize("options", [{"rtol": -1}, {"atol": math.nan}, {"max_ulps": -1}])
+def test_bad_tolerances(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        vx.compare([1], [1], **options)
+
+
+def test_the_message_says_where_and_by_how_much(library):
+    actual, expected = np.array([[[1, 1.5], [96, 0.5]], [[1, 1.25], [64, 0.25]]], np.float32)
+    assert failure(library.array(actual).T, library.array(expected).T) == [
+        "3 of 4 elements differ (75%) with rtol=1.3e-06, atol=1e-05",
+        "  first mismatch at [0, 1], actual 96, expected 64",
+        "  largest absolute difference 32 at [0, 1], actual 96, expected 64",
+        "  largest relative difference 1 at [1, 1], actual 0.5, expected 0.25",
+        "  largest ulp difference 8388608 at [1, 1], actual 0.5, expected 0.25",
+    ]
+
+
+def test_every_failing_entry_is_reported():
+    one = np.ones(2)
+    actual = {"good": one, "extra": one, "shape": one, "layers": [one, {"bias": [1, 2]}, one], "step": 3, "none": None}
+    expected = {"good": [1, 1], "shape": [[1, 1]], "layers": [one, {"bias": [1, 3]}], "step": 4, "none": one, "lost": 1}
+    assert [line for line in failure(actual, expected) if not line.startswith(" ")] == [
+        "['extra']: only in actual",
+        "['shape']: actual has shape (2,) and expected has shape (1, 2)",
+        "['layers']: actual has 3 entries and expected has 2",
+        "['layers'][1]['bias']: 1 of 2 elements differ (50%) with rtol=0, atol=0",
+        "['step']: 1 of 1 elements differ (100%) with rtol=0, atol=0",
+        "['none']: actual is a NoneType and expected is a ndarray",
+        "['lost']: only in expected",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "close", "far"),
+    [
+        (np.float16, 1025, 1026),
+        (ml_dtypes.bfloat16, 1040, 1048),
+        (np.float32, 1024.0012, 1024.0015),
+        (np.float64, 1024.0001, 1024.00011),
+        (np.int32, 1024, 1025),
+    ],
+)
+def test_default_tolerances(dtype, close, far):
+    assert_close(np.array([close], dtype), np.array([1024], dtype))
+    assert failure(np.array([far], dtype), np.array([1024], dtype))
+
+
+def test_default_tolerances_are_pytorchs(torch):
+    for dtype in (torch.float16, torch.bfloat16, torch.float32, torch.float64):
+        pair = torch.ones(1, dtype=dtype), torch.zeros(1, dtype=dtype)
+        rtol, atol = torch.testing._comparison.default_tolerances(dtype)
+        assert f"rtol={rtol:g}, atol={atol:g}" in failure(*pair)[0]
+
+
+def test_options():
+    assert "equal_nan=True" in failure([math.nan], [math.nan])[-1]
+    assert_close([math.nan, math.inf], [math.nan, math.inf], equal_nan=True)
+    assert_close([1.0], [2.0], rtol=0.5, atol=0)
+    assert_close(np.float16(0.1), 0.1)
+    assert failure(np.float16(1), 1.0, check_dtype=True) == ["actual is f16 and expected is f64"]
+    assert failure(vx.lazy([1.0]) * 2, [3.0])[1] == "  first mismatch at [0], expected 3.0"
+    with pytest.raises(ValueError, match="both rtol and atol"):
+        assert_close([1], [1], rtol=0.1)
+    with pytest.raises(TypeError, match=r"actual\['name'\] must be an array"):
+        assert_close({"name": "a"}, {"name": "a"})
