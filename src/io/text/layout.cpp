@@ -70,7 +70,7 @@ class Detector {
     check_titles();
     layout_.delimiter = sample_.delimiter;
     layout_.header_line = sample_.header ? rows()[*sample_.header].line : 0;
-    layout_.single_line = opening_.is_whole_file && !sample_.header && data().size() == 1 && !data()[0].has_word();
+    layout_.single_line = opening_.is_whole_file && !sample_.header && data().size() == 1;
     find_start();
     find_columns();
     find_notation();

@@ -16,7 +16,7 @@ constexpr std::size_t most_rows = 2000;
 bool is_word(Cell cell) { return cell == Cell::word; }
 
 bool is_underline(const Row& row) {
-  return row.fields.front().size() >= 2 && std::ranges::all_of(row.fields, [](std::string_view field) {
+  return row.fields.front().size() >= 3 && std::ranges::all_of(row.fields, [](std::string_view field) {
            return field.find_first_not_of("-=_ +|") == std::string_view::npos;
          });
 }
@@ -174,7 +174,10 @@ Sample best_sample(const Opening& opening, const TableOptions& options) {
   if (!splits(comma)) return spaced ? space : single;
 
   // A comma may also be a decimal mark. A header tells which, and failing that the reading that leaves fewer words.
-  if (comma.header) return comma;
+  const auto is_split_header = [&](const Sketch& row) {
+    return single.header && row.line == single.rows[*single.header].line && row.cells.size() == comma.width;
+  };
+  if (comma.header || std::ranges::any_of(comma.rows, is_split_header)) return comma;
   if (spaced && (space.header || space.word_share() < comma.word_share())) return space;
   const bool in_numbers =
       single.header || options.decimal == ',' || options.thousands == ',' || options.thousands == '.';

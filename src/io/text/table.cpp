@@ -150,9 +150,11 @@ class Pass {
       column.entry->remark = not_a_number(cell, line);
       return;
     }
-    std::string_view other = "--ignore NAME the column";
-    if (count_ == 0)
-      other = layout_.header_line == 0 ? "--header takes the row as names" : "--skip-rows N drops titles";
+    // Near the top, the row may be the real header.
+    std::string other = "--ignore NAME the column";
+    if (count_ == 0 || (layout_.header_line == 0 && count_ < 100)) {
+      other = line == 1 ? "--header takes the row as names" : fmt::format("--skip-rows {} the lines above", line - 1);
+    }
     throw FileError(place, "{} in column {} is not a number; --missing {} leaves such cells out, and {}", cited(cell),
                     name, cited(cell), other);
   }
