@@ -33,12 +33,12 @@ else()
 endif()
 
 # It keeps CUDA, Highway and OpenMP to itself, so a user needs only a C++20 compiler.
-add_library(vexact SHARED $<TARGET_OBJECTS:vexact_core>)
-add_library(vexact::vexact ALIAS vexact)
-target_link_libraries(vexact PRIVATE $<LINK_ONLY:vexact_core>)
-target_link_options(vexact PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
-target_compile_features(vexact INTERFACE cxx_std_20)
-target_include_directories(vexact INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+add_library(vexact_library SHARED $<TARGET_OBJECTS:vexact_core>)
+add_library(vexact::vexact ALIAS vexact_library)
+target_link_libraries(vexact_library PRIVATE $<LINK_ONLY:vexact_core>)
+target_link_options(vexact_library PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+target_compile_features(vexact_library INTERFACE cxx_std_20)
+target_include_directories(vexact_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(vexact PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION 0
+set_target_properties(vexact_library PROPERTIES OUTPUT_NAME vexact EXPORT_NAME vexact LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION 0
                                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -31,6 +31,7 @@ struct Greatest {
   [[nodiscard]] VEXACT_PORTABLE bool found() const { return index != no_index; }
 
   VEXACT_PORTABLE void merge(const Greatest& other) {
+    // Without branches, so that a warp stays together.
     const bool beaten =
         other.found() & (!found() | (other.value > value) | ((other.value == value) & (other.index < index)));
     value = beaten ? other.value : value;

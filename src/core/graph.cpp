@@ -57,29 +57,19 @@ const char* name_of(Op op) {
   return names[static_cast<std::size_t>(op)];
 }
 
-Extent Extent::of(std::span<const Graph> operands) {
-  Extent extent;
-  for (const Graph& operand : operands) {
-    if (const i64 size = operand.size(); size != any_size) {
-      if (extent.size != any_size && extent.size != size) {
-        throw ValueError("unequal lengths: one operand has " + std::to_string(extent.size) +
-                         " elements and another has " + std::to_string(size));
-      }
-      extent.size = size;
-    }
-    if (const std::optional<Device> device = operand.device()) {
-      if (extent.device && *extent.device != *device) {
-        throw ValueError("mixed devices: one operand is on " + extent.device->name() + " and another on " +
-                         device->name() + "; copy one of them");
-      }
-      extent.device = device;
-    }
-  }
-  return extent;
+void Extent::refuse(i64 other_size) const {
+  throw ValueError("unequal lengths: one operand has " + std::to_string(size) + " elements and another has " +
+                   std::to_string(other_size));
+}
+
+void Extent::refuse(Device other_device) const {
+  throw ValueError("mixed devices: one operand is on " + device.name() + " and another on " + other_device.name() +
+                   "; copy one of them");
 }
 
 Graph::Graph(std::shared_ptr<const Node> node)
-    : array_{.size = node->size, .type = node->type}, node_(std::move(node)) {}
+    : array_{.size = node->size, .type = node->type, .device = node->device.value_or(Device::cpu())},
+ has_device_(node->device.has_value()), node_(std::move(node)) {}
 
 Graph Graph::shaped(void* data, Type type, Device device, std::span<const Axis> axes,
                     std::shared_ptr<const void> owner) {
@@ -132,7 +122,7 @@ Graph Graph::apply(Op op, std::span<const Graph> operands) {
     Node node{.kind = Kind::apply,
               .type = step_type(op, *computed_in),
               .size = extent.size,
-              .device = extent.device,
+              .device = extent.has_device ? std::optional(extent.device) : std::nullopt,
               .op = op};
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const Graph& operand = operands[i];
@@ -161,13 +151,6 @@ Graph Graph::broadcast() const {
   if (node_) throw ValueError("scalar: it takes an array, not an expression");
   if (size() != 1) throw ValueError("scalar: the vector has " + std::to_string(size()) + " elements, not 1");
   return graph_of({.type = type(), .device = device(), .layout = {array_.data, type(), {}}, .owner = owner_});
-}
-
-std::optional<Device> Graph::device() const {
-  if (node_) return node_->device;
-  // An empty Thrust vector has a null pointer, which tells nothing of its device.
-  if (array_.data == nullptr && !array_.device.is_cuda()) return std::nullopt;
-  return array_.device;
 }
 
 std::shared_ptr<const Node> Graph::node() const {

@@ -53,10 +53,29 @@ const char* name_of(Op op);
 /// The length and the device that some operands share.
 struct Extent {
   i64 size = any_size;
-  std::optional<Device> device = std::nullopt;
+  /// The CPU if no operand reads memory.
+  Device device = Device::cpu();
+  bool has_device = false;
 
   /// Throws if they have more than one of either.
-  static Extent of(std::span<const Graph> operands);
+  static Extent of(std::span<const Graph> operands) {
+    Extent extent;
+    for (const Graph& operand : operands) {
+      if (operand.size() != any_size) {
+        if (extent.size != any_size && extent.size != operand.size()) extent.refuse(operand.size());
+        extent.size = operand.size();
+      }
+      if (const std::optional<Device> home = operand.device()) {
+        if (extent.has_device && extent.device != *home) extent.refuse(*home);
+        extent.device = *home;
+        extent.has_device = true;
+      }
+    }
+    return extent;
+  }
+
+  [[noreturn]] void refuse(i64 other_size) const;
+  [[noreturn]] void refuse(Device other_device) const;
 };
 
 }  // namespace vexact::detail

@@ -1,5 +1,7 @@
 #include "cpu/blocks.hpp"
 
+#include <utility>
+
 #include "cpu/strided.hpp"
 
 namespace vexact::detail::cpu {
@@ -10,12 +12,19 @@ void Blocks::evaluate(Evaluator& evaluator, Block& block) const {
   block.y = evaluator.result(job_.operands.size() - 1);
 
   // While this tile is reduced, fetch the next one of two of the inputs.
-  block.ahead[0] = block.ahead[1] = reinterpret_cast<std::uintptr_t>(block.x);
-  int streams = 0;
+  block.ahead = reinterpret_cast<std::uintptr_t>(block.x);
+  block.second_stream = 0;
+  static const int TUNE = getenv("TUNE_EV") ? atoi(getenv("TUNE_EV")) : 0;  // TUNE
+  if (TUNE < 0) return;  // TUNE
+  bool first = true;
   for (const Layout& input : program_->inputs) {
     if (!input.is_contiguous()) continue;
-    block.ahead[streams++] = reinterpret_cast<std::uintptr_t>(address_of(input, range_.begin));
-    if (streams == 2) break;
+    const auto next = reinterpret_cast<std::uintptr_t>(address_of(input, range_.begin)) + TUNE;
+    if (!std::exchange(first, false)) {
+      block.second_stream = next - block.ahead;
+      return;
+    }
+    block.ahead = next;
   }
 }
 

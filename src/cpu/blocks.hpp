@@ -20,8 +20,10 @@ struct Block {
   const void* y;
   i64 first;
   int size;
-  /// Where prefetching has got to. These are integers because they run past the ends of the arrays.
-  std::uintptr_t ahead[2];
+  /// Where prefetching has got to, as an integer because it runs past the array's end; and how far from there a second
+  /// array is, or 0.
+  std::uintptr_t ahead;
+  std::uintptr_t second_stream;
   /// How many sweeps over this block share the prefetching of one block's worth, to keep the memory busy throughout.
   int sweeps;
 };
@@ -40,9 +42,10 @@ class Blocks {
   /// Gives up to `limit` more elements, which will be swept `sweeps` times. False when none are left.
   bool next(Block& block, int limit, int sweeps = 1) {
     if (range_.begin == range_.end) return false;
+    static const int TILE = getenv("TUNE_TILE") ? atoi(getenv("TUNE_TILE")) : tuning::tile;  // TUNE
     block.first = range_.begin;
     block.size =
-        static_cast<int>(std::min<i64>(evaluator_ ? std::min(limit, tuning::tile) : limit, range_.end - range_.begin));
+        static_cast<int>(std::min<i64>(evaluator_ ? std::min(limit, TILE) : limit, range_.end - range_.begin));
     block.sweeps = sweeps;
     range_.begin += block.size;
     if (evaluator_) {
@@ -52,9 +55,9 @@ class Blocks {
     const i64 width = size_of(job_.x_lane());
     block.x = static_cast<const std::byte*>(job_.operands.front().plain()->data) + block.first * width;
     block.y = static_cast<const std::byte*>(job_.operands.back().plain()->data) + block.first * width;
-    const i64 lead = sweeps == 1 ? tuning::prefetch_bytes : block.size * width;
-    block.ahead[0] = reinterpret_cast<std::uintptr_t>(block.x) + lead;
-    block.ahead[1] = reinterpret_cast<std::uintptr_t>(block.y) + lead;
+    static const int TUNE = getenv("TUNE_PF") ? atoi(getenv("TUNE_PF")) : tuning::prefetch_bytes;  // TUNE
+    block.ahead = reinterpret_cast<std::uintptr_t>(block.x) + (sweeps == 1 ? TUNE : block.size * width);
+    block.second_stream = reinterpret_cast<std::uintptr_t>(block.y) - reinterpret_cast<std::uintptr_t>(block.x);
     return true;
   }
 

@@ -31,23 +31,26 @@ f64 relative_error(const Block& block) {
 template <class T, Work Terms>
 class LargestTerm {
  public:
-  HWY_INLINE LargestTerm() : largest_(hn::Zero(Tag<T>())) {}
+  HWY_INLINE LargestTerm() : largest_(hn::Zero(Whole())) {}
 
   HWY_INLINE void add(const Group<T>& group) {
-    Vec<T> largest = size_of_term(group, 0);
+    hn::Vec<Whole> largest = size_of_term(group, 0);
     for (int i = 1; i < Group<T>::vectors; ++i) largest = hn::Max(largest, size_of_term(group, i));
     largest_ = hn::Max(largest_, largest);
   }
 
-  [[nodiscard]] HWY_INLINE f64 value() const { return max_of(largest_); }
+  [[nodiscard]] HWY_INLINE f64 value() const { return bit_cast<T>(max_of(largest_)); }
 
  private:
-  static HWY_INLINE Vec<T> size_of_term(const Group<T>& group, int which) {
+  /// Magnitudes order as their bits do, and comparing those leaves the floating-point units free.
+  using Whole = Tag<SignedBits<T>>;
+
+  static HWY_INLINE hn::Vec<Whole> size_of_term(const Group<T>& group, int which) {
     const Vec<T> x = whole_vector(group.x, which);
-    return hn::Abs(Terms == Work::sum ? x : hn::Mul(x, whole_vector(group.y, which)));
+    return hn::BitCast(Whole(), hn::Abs(Terms == Work::sum ? x : hn::Mul(x, whole_vector(group.y, which))));
   }
 
-  Vec<T> largest_;
+  hn::Vec<Whole> largest_;
 };
 
 /// f32 terms, summed in f64. There the products are exact, and can neither overflow nor underflow.
@@ -64,7 +67,7 @@ class WideSum {
     for (int i = 0; i < Group<f32>::chains; ++i) {
       const Vec<f64> x = widened(group.x, i);
       const Vec<f64> y = Terms == Work::products ? widened(group.y, i) : x;
-      total_[i] = Terms == Work::sum ? hn::Add(total_[i], x) : hn::MulAdd(x, y, total_[i]);
+      total_[i] = Terms == Work::sum ? add_on_multiplier(total_[i], x) : hn::MulAdd(x, y, total_[i]);
     }
     if (Terms != Work::squares) largest_.add(group);
   }
@@ -115,7 +118,7 @@ class AnchoredSum {
       Vec<f64> residue;
       if (Terms == Work::sum) {
         total_[i] = hn::Add(before, x);
-        residue = hn::Sub(x, hn::Sub(total_[i], before));
+        residue = subtract_on_multiplier(x, subtract_on_multiplier(total_[i], before));
       } else if (HWY_NATIVE_FMA) {
         total_[i] = hn::MulAdd(x, y, before);
         residue = hn::MulSub(x, y, hn::Sub(total_[i], before));

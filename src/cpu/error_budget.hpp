@@ -23,7 +23,8 @@ class ErrorBudget {
 
   void merge(const ErrorBudget& other) { add(other.head_, other.tail_, other.error_); }
 
-  [[nodiscard]] bool is_finite() const { return detail::is_finite(head_ + tail_ + error_); }
+  /// Once false it stays so through every merge, and the enclosure will not hold: the pass may stop.
+  [[nodiscard]] bool is_finite() const { return Enclosure{head_, tail_, error_}.holds(); }
 
   /// Doubling the error covers the higher orders and the rounding of the error's own sum: with fewer than 2^50 blocks
   /// they are a factor below (1 + 2^-53)^(2^52) < 1.7. A bound that underflowed lost under 2^-1074, far less than the

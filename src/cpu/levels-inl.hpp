@@ -53,7 +53,7 @@ class Exponents {
  private:
   using Whole = Tag<SignedBits<T>>;
   // Only AVX-512 has a 64-bit minimum, and the exponent is in the upper half anyway.
-  using Words = hn::Repartition<Choose<(lanes<T> > 1), i32, SignedBits<T>>, Whole>;
+  using Words = hn::Repartition<Choose<(lanes<T> > 1), u32, Bits<T>>, Whole>;
 
   static HWY_INLINE hn::Vec<Whole> magnitude_mask() { return hn::Set(Whole(), highest<SignedBits<T>>); }
 
@@ -86,7 +86,7 @@ class Levels {
       for (int i = 0; i < chains; ++i) {
         const Vec<f64> before = total_[level][i];
         total_[level][i] = hn::Add(before, rest[i]);
-        rest[i] = hn::Sub(rest[i], hn::Sub(total_[level][i], before));
+        rest[i] = subtract_on_multiplier(rest[i], subtract_on_multiplier(total_[level][i], before));
       }
     }
     for (int i = 0; i < chains; ++i) total_[0][i] = hn::Add(total_[0][i], rest[i]);

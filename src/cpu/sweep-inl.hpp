@@ -69,6 +69,16 @@ HWY_INLINE auto min_of(V vector) {
   return hn::GetLane(hn::MinOfLanes(hn::DFromV<V>(), vector));
 }
 
+/// a + b, as a multiply-add where there is one. AMD's cores have separate units for that, which would otherwise idle
+/// while the adders, which also convert and compare, are the bottleneck.
+HWY_INLINE Vec<f64> add_on_multiplier(Vec<f64> a, Vec<f64> b) {
+  return HWY_NATIVE_FMA ? hn::MulAdd(b, hn::Set(Tag<f64>(), 1), a) : hn::Add(a, b);
+}
+
+HWY_INLINE Vec<f64> subtract_on_multiplier(Vec<f64> a, Vec<f64> b) {
+  return HWY_NATIVE_FMA ? hn::NegMulAdd(b, hn::Set(Tag<f64>(), 1), a) : hn::Sub(a, b);
+}
+
 /// x y - product, where `product` is x y rounded. It is exact unless something overflows, which leaves a NaN or an
 /// infinity, or underflows, which costs less than 2^-1072.
 HWY_INLINE Vec<f64> product_error(Vec<f64> x, Vec<f64> y, Vec<f64> product) {
@@ -90,6 +100,13 @@ HWY_INLINE Vec<f64> product_error(Vec<f64> x, Vec<f64> y, Vec<f64> product) {
 #endif
 }
 
+template <int Bytes>
+HWY_INLINE void prefetch(std::uintptr_t address) {
+  for (int line = 0; line < Bytes; line += 64) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address + line));  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
 /// Hands each group of the block to every part's `add`.
 template <class T, class... Part>
 HWY_INLINE void sweep(Block& block, Part&... parts) {
@@ -99,20 +116,16 @@ HWY_INLINE void sweep(Block& block, Part&... parts) {
   const T* y = static_cast<const T*>(block.y);
   const int count = block.size;
   const int pace = bytes / block.sweeps;
-  std::uintptr_t ahead[2] = {block.ahead[0], block.ahead[1]};
+  std::uintptr_t ahead = block.ahead;
+  const std::uintptr_t second_stream = block.second_stream;
 
   int i = 0;
-  for (; i + size <= count; i += size) {
-    for (std::uintptr_t& address : ahead) {
-      for (int line = 0; line < bytes; line += 64) {
-        __builtin_prefetch(reinterpret_cast<const void*>(address + line));  // NOLINT(performance-no-int-to-ptr)
-      }
-      address += pace;
-    }
+  for (; i + size <= count; i += size, ahead += pace) {
+    prefetch<bytes>(ahead);
+    if (second_stream != 0) prefetch<bytes>(ahead + second_stream);
     (parts.add(Group<T>{x + i, y + i, x + i}), ...);
   }
-  block.ahead[0] = ahead[0];
-  block.ahead[1] = ahead[1];
+  block.ahead = ahead;
   if (i == count) return;
 
   HWY_ALIGN T padded[3][size];

@@ -7,6 +7,9 @@
 
 #include <hwy/detect_compiler_arch.h>
 
+// The fallback is then the scalar target with every compiler. In EMU128 the lanes' minimum is never infinite.
+#define HWY_BROKEN_EMU128 1
+
 #if HWY_ARCH_X86
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | (HWY_AVX3 - 1))
 #else

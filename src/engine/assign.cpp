@@ -64,8 +64,7 @@ void assign_unnamed(std::span<const Graph> outputs, std::span<const Graph> value
   const Program program{std::span(all).subspan(outputs.size())};
   if (extent.size <= 0) return;
   check_overlaps(layouts, program.inputs, extent.size);
-  const Device device = extent.device.value_or(Device::cpu());
-  backend_of(device).assign(program, layouts, extent.size, device, options);
+  backend_of(extent.device).assign(program, layouts, extent.size, extent.device, options);
 }
 
 void assign(std::span<const Graph> outputs, std::span<const Graph> values, const RunOptions& options) {

@@ -90,9 +90,9 @@ void reduce_into(Reduction reduction, const Graph& output, std::span<const Graph
     }
     if (result->size != 1) throw ValueError("the output has " + std::to_string(result->size) + " elements, not 1");
     const Task task = task_for(reduction, operands, options);
-    if (const auto home = Extent::of(operands).device; home && *home != result->device) {
+    if (const Extent input = Extent::of(operands); input.has_device && input.device != result->device) {
       throw ValueError("mixed devices: the output is on " + result->device.name() + " and the input on " +
-                       home->name());
+                       input.device.name());
     }
     if (!result->device.is_cuda()) {
       const Scalar value = run(task, reduction, result->type, 0);

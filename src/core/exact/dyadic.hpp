@@ -42,7 +42,12 @@ class Dyadic {
     const int place = term.exponent - lowest_place;
     const u128 shifted = u128{term.magnitude} << (place & 63);
     const u64 limbs[2] = {static_cast<u64>(shifted), static_cast<u64>(shifted >> 64)};
-    add(limbs, place >> 6, 2, term.negative);
+    if (!is_zero()) return add(limbs, place >> 6, 2, term.negative);
+    limb_[place >> 6] = limbs[0];
+    limb_[(place >> 6) + 1] = limbs[1];
+    begin_ = (place >> 6) + (limbs[0] == 0 ? 1 : 0);
+    end_ = (place >> 6) + (limbs[1] == 0 ? 1 : 2);
+    negative_ = term.negative;
   }
 
   /// `other` must not be this object, here and below.

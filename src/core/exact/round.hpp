@@ -41,6 +41,18 @@ struct Rounding {
 
 namespace rounding {
 
+VEXACT_PORTABLE void multiply(u128 a, u128 b, u64 (&product)[4]) {
+  for (int i = 0; i < 2; ++i) {
+    u128 carry = 0;
+    for (int j = 0; j < 2; ++j) {
+      carry += u128{static_cast<u64>(a >> 64 * i)} * static_cast<u64>(b >> 64 * j) + (i == 0 ? 0 : product[i + j]);
+      product[i + j] = static_cast<u64>(carry);
+      carry >>= 64;
+    }
+    product[i + 2] = static_cast<u64>(carry);
+  }
+}
+
 /// Whether the quotient of abs(value) rounds to a magnitude above `candidate`: that is, whether it is past the midpoint
 /// between the candidate and the next, or on it with the candidate odd. The midpoint has 54 bits, so squared and
 /// multiplied by the divisor it fits 256, and the comparison is exact.
@@ -51,16 +63,8 @@ VEXACT_PORTABLE_CALL bool exceeds(const Dyadic& value, Quotient quotient, u64 ca
   const u128 power = quotient.root ? u128{midpoint} * midpoint : midpoint;
   const int exponent = (below.exponent - 1) * (quotient.root ? 2 : 1);
 
-  u64 boundary[4] = {};
-  for (int i = 0; i < 2; ++i) {
-    u128 carry = 0;
-    for (int j = 0; j < 2; ++j) {
-      carry += u128{static_cast<u64>(power >> 64 * i)} * static_cast<u64>(quotient.divisor >> 64 * j) + boundary[i + j];
-      boundary[i + j] = static_cast<u64>(carry);
-      carry >>= 64;
-    }
-    boundary[i + 2] = static_cast<u64>(carry);
-  }
+  u64 boundary[4] = {static_cast<u64>(power), static_cast<u64>(power >> 64), 0, 0};
+  if (quotient.divisor != 1) multiply(power, quotient.divisor, boundary);
 
   const int length = value.top() - exponent;
   if (length > 256) return true;
