@@ -1,0 +1,196 @@
+// Data built against the CPU's proofs: roundings that all go one way, and windows and levels filled to their edges.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "cpu/error_budget.hpp"
+#include "cpu/tuning.hpp"
+#include "engine/task.hpp"
+#include "support/checks.hpp"
+#include "support/every_device.hpp"
+#include "support/oracle.hpp"
+#include "vexact/vexact.hpp"
+
+namespace vexact::test {
+namespace {
+
+using detail::Dyadic;
+using detail::Work;
+
+VEXACT_SUITE(Adversarial, every_place);
+
+constexpr int block = detail::cpu::tuning::enclose_block;
+/// How many chains of additions a block is dealt into depends on the type and the instruction set, so each is tried.
+constexpr std::array chain_counts{2, 4, 8, 16, 32};
+
+Value two_to(int exponent) { return std::ldexp(1.0L, exponent); }
+
+/// One block, in which each chain gets term(0), term(1) and so on.
+Values in_every_chain(int chains, const std::function<Value(int)>& term) {
+  Values values(block);
+  for (int i = 0; i < block; ++i) values[i] = term(i / chains);
+  return values;
+}
+
+/// Half a unit in the last place of an f64 that is this large.
+Value half_ulp(int size) { return std::bit_floor(static_cast<unsigned>(size)) * 0x1p-53L; }
+
+/// Whether the first pass gives finite bounds that hold the exact sum of x, of its squares, or of its products with y.
+bool is_enclosed(Device device, Type type, Work work, const Values& given_x, const Values& given_y = {}) {
+  const Values x = cast_to(type, given_x);
+  const Values y = work == Work::sum ? Values(x.size(), 1) : cast_to(type, work == Work::squares ? x : given_y);
+  std::vector operands{place(type, x, device)};
+  if (work == Work::products) operands.push_back(place(type, y, device));
+  const detail::Bounds bounds = detail::Task(operands, false, {}).enclose(work);
+  return bounds.hold() && encloses(work == Work::sum ? bounds.sum : bounds.products, x, y);
+}
+
+/// Whether the exact pass gets every bit of the sum of x and of its products with y, even those that rounding hides.
+bool totals_exactly(Device device, Type type, const Values& x, const Values& y) {
+  const std::array operands{place(type, x, device), place(type, y, device)};
+  detail::Totals elements;
+  detail::Totals pairs;
+  detail::Task(std::span(operands).first(1), false, {}).total(Work::sum, elements);
+  detail::Task(operands, false, {}).total(Work::products, pairs);
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const detail::Term opposite = detail::term_of(-static_cast<double>(x[i]));
+    elements.sum.add(opposite);
+    detail::add_product(pairs.products, opposite, detail::term_of(static_cast<double>(y[i])));
+  }
+  return elements.sum.is_zero() && pairs.products.is_zero();
+}
+
+// An f32 is too short both to raise a total and to be rounded by it, so half of the terms do each.
+TEST_P(Adversarial, FloatSumsLoseHalfTheirTerms) {
+  for (const int chains : chain_counts) {
+    const int half = block / chains / 2;
+    const Values x = in_every_chain(chains, [&](int turn) { return turn < half ? 1 : half_ulp(half); });
+    EXPECT_TRUE(is_enclosed(device(), Type::f32, Work::sum, x)) << chains;
+    EXPECT_TRUE(is_enclosed(device(), Type::f32, Work::products, x, Values(block, -1))) << chains;
+  }
+}
+
+// A product is long enough: each of these ends in a tie with its total, and the tie goes down.
+TEST_P(Adversarial, FloatProductsAllRoundDown) {
+  for (const int chains : chain_counts) {
+    const Values y = in_every_chain(chains, [](int turn) { return turn < 128 ? 1 : 1 + half_ulp(turn) * 0x1p23L; });
+    EXPECT_TRUE(is_enclosed(device(), Type::f32, Work::products, Values(block, 1 + 0x1p-23L), y)) << chains;
+  }
+}
+
+TEST_P(Adversarial, FloatSquaresAreAllLostButTheFirst) {
+  for (const int chains : chain_counts) {
+    const Values x = in_every_chain(chains, [](int turn) { return turn == 0 ? 1 : std::sqrt(0.999L * half_ulp(1)); });
+    EXPECT_TRUE(is_enclosed(device(), Type::f32, Work::squares, x)) << chains;
+  }
+}
+
+// Terms of 1 set the anchor. The others fall just short of moving it, so they are residues of the largest size, and
+// each is rounded up as it joins their sum. The scales reach both ends of the anchor's range.
+TEST_P(Adversarial, DoubleResiduesAllRoundUp) {
+  for (const int chains : chain_counts) {
+    const Value largest_residue = half_ulp(block / chains * 128);
+    for (const int scale : {-914, 0, 1000}) {
+      const Values x = in_every_chain(chains, [&](int turn) {
+        return two_to(scale) * (turn == 0 ? 1 : largest_residue * (1 - 0.97L * half_ulp(turn - 1)));
+      });
+      Values roots = x;
+      for (Value& root : roots) root = std::sqrt(root);
+      EXPECT_TRUE(is_enclosed(device(), Type::f64, Work::sum, x)) << chains << " at " << scale;
+      EXPECT_TRUE(is_enclosed(device(), Type::f64, Work::squares, roots)) << chains << " at " << scale;
+      EXPECT_TRUE(is_enclosed(device(), Type::f64, Work::products, roots, roots)) << chains << " at " << scale;
+    }
+  }
+}
+
+// The second block tries the first one's anchor. Its totals go out, to the window's edge or far past it, and come back.
+TEST_P(Adversarial, TotalsLeaveTheAnchorsWindowAndReturn) {
+  constexpr int turn = chain_counts.back();
+  for (const int exponent : {6, 7, 8, 9, 10, 11, 12, 13, 16, 20, 70}) {
+    for (const Value sign : {1, -1}) {
+      Values x(block + 3 * turn);
+      x[0] = 1;
+      for (int i = 0; i < turn; ++i) x[block + turn + i] = 1.0L / (3 + i);
+      x[block] = sign * two_to(exponent);
+      x[block + 2 * turn] = -x[block];
+      EXPECT_TRUE(is_enclosed(device(), Type::f64, Work::sum, x)) << x[block];
+      EXPECT_TRUE(is_enclosed(device(), Type::f64, Work::products, x, Values(x.size(), 0.7L))) << x[block];
+    }
+  }
+}
+
+// It takes millions of elements before this part of the bound matters, so it is tested by itself.
+TEST(AdversarialBudget, TheTailLosesEveryAddend) {
+  detail::cpu::ErrorBudget budget;
+  Values terms(1000, half_ulp(1));
+  terms[0] = 1;
+  for (const Value term : terms) budget.add(0, static_cast<double>(term), 0);
+  EXPECT_TRUE(encloses(budget.enclosure(), terms, Values(terms.size(), 1)));
+}
+
+// A block of one sign with every bit set, and one odd element far below, at each distance that two levels can span.
+// With an element far above as well, it is the lower levels that fill.
+TEST_P(Adversarial, LevelsAtCapacity) {
+  for (const auto& [type, ulp] : {std::pair{Type::f32, two_to(-23)}, {Type::f64, two_to(-52)}}) {
+    for (int distance = 0; distance < 66; ++distance) {
+      Values x(1024, (distance % 2 == 0 ? 1 : -1) * (2 - ulp) * two_to(distance));
+      x[0] = 1 + ulp;
+      Values y(x.size(), 2 - ulp);
+      y[0] = 1 + ulp;
+      EXPECT_TRUE(totals_exactly(device(), type, x, y)) << name_of(type) << " at " << distance;
+      x[1] = two_to(120);
+      EXPECT_TRUE(totals_exactly(device(), type, x, y)) << name_of(type) << " under a peak at " << distance;
+    }
+  }
+}
+
+// Factors and products on both sides of each limit, where splitting or multiplying starts to overflow or underflow.
+TEST_P(Adversarial, ProductsAtTheEndsOfTheRange) {
+  constexpr std::array exponents{-1074, -1050, -1023, -1022, -1021, -1020, -972, -917, -916, -915, -901, -486,
+                                 -459,  -458,  0,     52,    105,   479,   480,  899,  959,  960,  996,  1023};
+  for (const int a : exponents) {
+    for (const int b : exponents) {
+      const Values x = cast_to(Type::f64, Values{(1 + DBL_EPSILON) * two_to(a), -(1.5L - DBL_EPSILON) * two_to(a)});
+      const Values y = cast_to(Type::f64, Values{(2 - DBL_EPSILON) * two_to(b), (1 + 0x1p-26L) * two_to(b)});
+      EXPECT_TRUE(totals_exactly(device(), Type::f64, x, y)) << a << " and " << b;
+      if (std::max({a, b, a + b}) > 960) continue;
+      EXPECT_TRUE(is_enclosed(device(), Type::f64, Work::products, x, y)) << a << " and " << b;
+    }
+  }
+}
+
+// The largest exponent is found in 32-bit halves, and any one bit of either must count.
+TEST_P(Adversarial, SubnormalsOfOneBit) {
+  for (int exponent = -1074; exponent <= -1022; ++exponent) {
+    const Values x{two_to(exponent), 0};
+    EXPECT_TRUE(reduces_exactly(place(Type::f64, x, device()), x)) << exponent;
+  }
+}
+
+// A search across lanes must not start from the largest finite value.
+TEST_P(Adversarial, EveryLaneIsInfinite) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Values& x : {Values(64, HUGE_VALL), Values(64, -HUGE_VALL)}) {
+      EXPECT_TRUE(reduces_exactly(place(type, x, device()), x));
+    }
+  }
+}
+
+// The head of the running sum reaches the largest f64 and its tail takes it further, with neither overflowing.
+TEST_P(Adversarial, ASumPassesTheLargestDoubleAndComesBack) {
+  constexpr std::size_t climb = std::size_t{1} << 22;
+  std::vector<double> x(climb + std::size_t{3} * block);
+  std::fill_n(x.begin(), climb, 0x1p1002);
+  x[climb - 1] -= 0x1p971;
+  x[climb] = x[climb + block] = 0x3p968;
+  x.back() = -0x1p1002;
+  EXPECT_EQ(sum(Vector<double>(x, device()), {.threads = 1}), 0x1.fffff8p1023);
+}
+
+}  // namespace
+}  // namespace vexact::test
