@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from . import _core
 from ._operands import ArrayLike, read, read_pair
-from ._options import DType, Stream, result_type, stream_handle
+from ._options import DType, Stream, result_type, run_options, whole
 from ._results import Stats
 
 
@@ -25,14 +25,14 @@ class Accumulator:
 
     def add(self, x: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> None:
         """Takes in the elements of an array or an expression."""
-        handle = stream_handle("Accumulator.add", stream)
+        handle = run_options("Accumulator.add", stream, threads)
         self._state.add([read("Accumulator.add", "x", x, handle)], bool(skip_nan), handle, threads)
 
     def add_products(
         self, x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0
     ) -> None:
         """Adds the exact products to `dot`, and to nothing else."""
-        handle = stream_handle("Accumulator.add_products", stream)
+        handle = run_options("Accumulator.add_products", stream, threads)
         self._state.add(read_pair("Accumulator.add_products", x, y, handle), bool(skip_nan), handle, threads)
 
     def merge(self, later: Accumulator) -> None:
@@ -61,7 +61,7 @@ class Accumulator:
         return self._state.skipped
 
     def _reduce(self, name: str, dtype: DType = None, ddof: int = 0) -> float:
-        return self._state.reduce(name, result_type(name, dtype), ddof)
+        return self._state.reduce(name, result_type(name, dtype), whole(name, "ddof", ddof))
 
     def sum(self, *, dtype: DType = None) -> float:
         """`vexact.sum` of all the data."""
@@ -105,7 +105,7 @@ class Accumulator:
 
     def stats(self, *, ddof: int = 0, dtype: DType = None) -> Stats:
         """`vexact.stats` of all the data."""
-        return Stats(*self._state.summarize(result_type("stats", dtype), ddof))
+        return Stats(*self._state.summarize(result_type("stats", dtype), whole("stats", "ddof", ddof)))
 
     def to_bytes(self) -> bytes:
         """A versioned form that is the same on every machine and in C++, and that every later release reads."""

@@ -75,7 +75,9 @@ def _read_copy(x: Any, stream: int | None, writable: bool) -> Operand | None:
     if writable:
         raise TypeError(f"a {type(x).__name__} cannot be written in place; pass an array")
     if hasattr(x, "__array__"):
-        return _read_numpy(x.__array__(), stream, False)
+        array = x.__array__()
+        kind: type = type(array)
+        return _reader(kind)(array, stream, False)
     return _core.borrow(_lists.pack(x), False, False)
 
 

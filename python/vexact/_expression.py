@@ -10,7 +10,7 @@ from ._arrays import borrow, can_change
 from ._core import Operand
 from ._lists import as_number
 from ._operands import ArrayLike, Lazy, Sources, common_shape, read, write
-from ._options import ELEMENT_TYPES, DType, Stream, stream_handle, type_name
+from ._options import ELEMENT_TYPES, DType, Stream, run_options, type_name, whole
 
 
 class Expression(Lazy):
@@ -42,7 +42,7 @@ class Expression(Lazy):
         """The elements, in a new array on the expression's device."""
         if self.shape is None:
             raise ValueError("evaluate: the expression has no shape: it needs an array, or iota with a size")
-        handle = stream_handle("evaluate", stream)
+        handle = run_options("evaluate", stream, threads)
         operand = read("evaluate", "the expression", self, handle)
         return Array(_core.evaluate(operand, self.device or "cpu", handle, threads))
 
@@ -164,6 +164,7 @@ def scalar(x: ArrayLike) -> Expression:
 
 def iota(size: int | None = None, *, dtype: DType = "i64") -> Expression:
     """0, 1, 2, ... in C order. With no `size` it takes the shape of whatever it is combined with or assigned to."""
+    size = None if size is None else whole("iota", "size", size)
     return Expression(_core.iota(size).cast(type_name("iota", dtype, ELEMENT_TYPES)), {})
 
 
@@ -230,7 +231,7 @@ def assign(out: object, value: ArrayLike, *, stream: Stream = None, threads: int
         pairs = {f"[{index}]": pair for index, pair in enumerate(zip(out, value, strict=True))}
     else:
         raise ValueError("assign: a tuple of one or more outputs needs a tuple of as many values")
-    handle = stream_handle("assign", stream)
+    handle = run_options("assign", stream, threads)
     outputs, values = {}, {}
     for index, (target, source) in pairs.items():
         outputs[f"out{index}"] = write("assign", f"out{index}", target, handle)

@@ -4,6 +4,7 @@ import array
 import itertools
 from typing import Any
 
+NUMBERS = {bool, int, float}
 SEQUENCES = (list, tuple, range)
 
 
@@ -43,7 +44,7 @@ def _typed(items: list[Any]) -> tuple[Any, Any]:
 def pack(nested: object) -> object:
     """Bools stay bool, integers become i64 or else u64, and any float makes all f64."""
     items, shape = _flatten(nested)
-    if not set(map(type, items)) <= {bool, int, float}:
+    if not set(map(type, items)) <= NUMBERS:
         numbers = [as_number(item) for item in items]
         if None in numbers:
             raise TypeError(f"it holds a {type(items[numbers.index(None)]).__name__}, not just integers and floats")

@@ -1,5 +1,6 @@
-"""Turns the frameworks' dtypes and streams into what the engine takes."""
+"""Checks a call's options, and turns the frameworks' dtypes and streams into what the engine takes."""
 
+import operator
 from typing import Any, TypeAlias
 
 DType: TypeAlias = object
@@ -27,7 +28,25 @@ def result_type(call: str, dtype: DType) -> str | None:
     return None if dtype is None else type_name(call, dtype, ("f32", "f64"))
 
 
-def stream_handle(call: str, stream: Any) -> int:
+def whole(call: str, name: str, value: Any, bits: int = 63) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{call}: {name} must be an integer, not {value!r}") from None
+    if number >> bits:
+        raise ValueError(f"{call}: {name} is {number}; it must be from 0 to 2**{bits} - 1")
+    return number
+
+
+def tolerance(call: str, name: str, value: Any) -> float:
+    if not hasattr(value, "__float__"):
+        raise TypeError(f"{call}: {name} must be a number, not {value!r}")
+    return float(value)
+
+
+def run_options(call: str, stream: Any, threads: int) -> int:
+    """Checks both, and gives the stream's handle."""
+    whole(call, "threads", threads, bits=31)
     if stream is None:
         return 0
     if hasattr(stream, "__cuda_stream__"):

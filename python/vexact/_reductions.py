@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from . import _core
 from ._operands import ArrayLike, check_devices, read, read_pair, write
-from ._options import DType, Stream, result_type, stream_handle
+from ._options import DType, Stream, result_type, run_options, tolerance, whole
 from ._results import Comparison, Stats
 
 
 def _reduce(call: str, x: ArrayLike, dtype: DType, ddof: int, skip_nan: bool, stream: Stream, threads: int) -> float:
-    handle = stream_handle(call, stream)
+    handle = run_options(call, stream, threads)
     operands = [read(call, "x", x, handle)]
-    return _core.reduce(call, operands, result_type(call, dtype), ddof, bool(skip_nan), handle, threads)
+    return _core.reduce(
+        call, operands, result_type(call, dtype), whole(call, "ddof", ddof), bool(skip_nan), handle, threads
+    )
 
 
 def sum(x: ArrayLike, *, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0) -> float:
@@ -71,16 +73,20 @@ def stats(
     x: ArrayLike, *, ddof: int = 0, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
 ) -> Stats:
     """All the one-array reductions, for about the price of one."""
-    handle = stream_handle("stats", stream)
+    handle = run_options("stats", stream, threads)
     operand = read("stats", "x", x, handle)
-    return Stats(*_core.summarize(operand, result_type("stats", dtype), ddof, bool(skip_nan), handle, threads))
+    return Stats(
+        *_core.summarize(
+            operand, result_type("stats", dtype), whole("stats", "ddof", ddof), bool(skip_nan), handle, threads
+        )
+    )
 
 
 def dot(
     x: ArrayLike, y: ArrayLike, *, dtype: DType = None, skip_nan: bool = False, stream: Stream = None, threads: int = 0
 ) -> float:
     """The sum of the exact products of two arrays of one shape. Integers give an exact `int`, as in `sum`."""
-    handle = stream_handle("dot", stream)
+    handle = run_options("dot", stream, threads)
     operands = read_pair("dot", x, y, handle)
     return _core.reduce("dot", operands, result_type("dot", dtype), 0, bool(skip_nan), handle, threads)
 
@@ -89,7 +95,7 @@ def max_abs_diff(
     x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, stream: Stream = None, threads: int = 0
 ) -> float:
     """The largest abs(x - y); an exact `int` for integers. inf - inf gives NaN."""
-    handle = stream_handle("max_abs_diff", stream)
+    handle = run_options("max_abs_diff", stream, threads)
     operands = read_pair("max_abs_diff", x, y, handle)
     return _core.reduce("max_abs_diff", operands, None, 0, bool(skip_nan), handle, threads)
 
@@ -110,9 +116,9 @@ def compare(
     A finite pair matches when abs(actual - expected) <= atol + rtol * abs(expected), or when it is at most `max_ulps`
     steps of `actual`'s type apart. An infinity matches only itself, and NaN matches NaN unless `nan_differs`.
     """
-    if max_ulps is not None and not 0 <= max_ulps < 2**64:
-        raise ValueError(f"compare: max_ulps is {max_ulps}; it must be from 0 to 2**64 - 1")
-    handle = stream_handle("compare", stream)
+    rtol, atol = tolerance("compare", "rtol", rtol), tolerance("compare", "atol", atol)
+    max_ulps = None if max_ulps is None else whole("compare", "max_ulps", max_ulps, bits=64)
+    handle = run_options("compare", stream, threads)
     first, second = read_pair("compare", actual, expected, handle, ("actual", "expected"))
     return Comparison(*_core.compare(first, second, rtol, atol, max_ulps, bool(nan_differs), handle, threads))
 
@@ -121,7 +127,7 @@ def _reduce_into(
     name: str, out: object, arrays: Sequence[ArrayLike], skip_nan: bool, stream: Stream, threads: int
 ) -> None:
     call = f"{name}_into"
-    handle = stream_handle(call, stream)
+    handle = run_options(call, stream, threads)
     output = write(call, "out", out, handle)
     operands = read_pair(call, arrays[0], arrays[1], handle) if name == "dot" else [read(call, "x", arrays[0], handle)]
     check_devices(call, {"out": output, "x": operands[0]})

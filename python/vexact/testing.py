@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from . import _core
 from ._core import Operand
-from ._lists import SEQUENCES, as_number
+from ._lists import NUMBERS, SEQUENCES
 from ._operands import check_devices, read
+from ._options import tolerance
 from ._results import Comparison
 
 __all__ = ["assert_close"]
@@ -18,8 +19,8 @@ _FORMATS = {"f16": ".5g", "bf16": ".4g", "f32": ".9g"}
 
 
 def _is_container(x: object) -> bool:
-    """A mapping, or a list with more than numbers in it. A list of numbers is one array."""
-    return isinstance(x, Mapping) or (isinstance(x, SEQUENCES) and any(as_number(item) is None for item in x))
+    """A mapping, or a list with more than Python's own numbers in it, which would make it one array."""
+    return isinstance(x, Mapping) or (isinstance(x, SEQUENCES) and not set(map(type, x)) <= NUMBERS)
 
 
 def _place(index: int, actual: Operand, expected: Operand) -> str:
@@ -118,7 +119,8 @@ def assert_close(
     __tracebackhide__ = True  # pytest then shows the caller's line
     if (rtol is None) != (atol is None):
         raise ValueError("assert_close: give both rtol and atol, or neither")
-    check = _Check(None if rtol is None or atol is None else (rtol, atol), equal_nan, check_dtype)
+    given = None if rtol is None else (tolerance("assert_close", "rtol", rtol), tolerance("assert_close", "atol", atol))
+    check = _Check(given, equal_nan, check_dtype)
     failures = [f"{path}: {failure}" if path else failure for path, failure in check.failures("", actual, expected)]
     if failures:
         raise AssertionError("\n".join(["actual and expected are not close", *failures]))

@@ -7,17 +7,17 @@ than the six ASCII white-space bytes. Characters are those of UTF-8, and no text
 from . import _core
 from ._array import Array
 from ._operands import ArrayLike, read
-from ._options import DType, Stream, stream_handle, type_name
+from ._options import DType, Stream, run_options, type_name, whole
 
 __all__ = ["clamp", "count", "heads", "lengths", "positions", "swap_pairs"]
 
 _INDEX_TYPES = ("i32", "i64")
 
 
-def _read(call: str, text: ArrayLike, stream: Stream) -> tuple[_core.Operand, int]:
+def _read(call: str, text: ArrayLike, stream: Stream, threads: int) -> tuple[_core.Operand, int]:
     if isinstance(text, str):
         raise TypeError(f"{call}: text is a str, and offsets count bytes: pass text.encode()")
-    handle = stream_handle(call, stream)
+    handle = run_options(call, stream, threads)
     operand = read(call, "text", text, handle)
     if operand.dtype not in ("u8", "i8"):
         raise TypeError(f"{call}: text must be bytes or an array of u8 or i8, not of {operand.dtype}")
@@ -28,35 +28,35 @@ def _read(call: str, text: ArrayLike, stream: Stream) -> tuple[_core.Operand, in
 
 def count(text: ArrayLike, *, stream: Stream = None, threads: int = 0) -> int:
     """How many words there are."""
-    operand, handle = _read("words.count", text, stream)
+    operand, handle = _read("words.count", text, stream, threads)
     return _core.word_count(operand, handle, threads)
 
 
 def lengths(text: ArrayLike, *, stream: Stream = None, threads: int = 0) -> dict[int, int]:
     """For each length in characters that occurs, from the shortest up, how many words have it."""
-    operand, handle = _read("words.lengths", text, stream)
+    operand, handle = _read("words.lengths", text, stream, threads)
     return _core.word_lengths(operand, handle, threads)
 
 
 def positions(text: ArrayLike, *, dtype: DType = "i64", stream: Stream = None, threads: int = 0) -> Array:
     """For each byte, the place of its character in its word, from 1; 0 at separators. `dtype` is i32 or i64."""
-    operand, handle = _read("words.positions", text, stream)
+    operand, handle = _read("words.positions", text, stream, threads)
     return Array(_core.word_positions(operand, type_name("words.positions", dtype, _INDEX_TYPES), handle, threads))
 
 
 def heads(text: ArrayLike, *, dtype: DType = "i64", stream: Stream = None, threads: int = 0) -> Array:
     """The byte offset of each word, in order. `dtype` is i32 or i64."""
-    operand, handle = _read("words.heads", text, stream)
+    operand, handle = _read("words.heads", text, stream, threads)
     return Array(_core.word_heads(operand, type_name("words.heads", dtype, _INDEX_TYPES), handle, threads))
 
 
 def swap_pairs(text: ArrayLike, *, stream: Stream = None, threads: int = 0) -> Array:
     """The text with characters 1 and 2, 3 and 4, ... of each word swapped. An odd last one stays."""
-    operand, handle = _read("words.swap_pairs", text, stream)
+    operand, handle = _read("words.swap_pairs", text, stream, threads)
     return Array(_core.swap_pairs(operand, handle, threads))
 
 
 def clamp(text: ArrayLike, most: int, *, stream: Stream = None, threads: int = 0) -> Array:
     """The text with each word of more than `most` characters cut to its first `most` and "-". Separators are kept."""
-    operand, handle = _read("words.clamp", text, stream)
-    return Array(_core.clamp_words(operand, most, handle, threads))
+    operand, handle = _read("words.clamp", text, stream, threads)
+    return Array(_core.clamp_words(operand, whole("words.clamp", "most", most), handle, threads))

@@ -78,6 +78,10 @@ def test_default_tolerances(dtype, close, far):
     assert failure(np.array([far], dtype), np.array([1024], dtype))
 
 
+def test_scalars_in_a_list_keep_their_types_tolerance():
+    assert_close([np.float32(1024.0012), np.array(1, np.float16)], [1024.0, 1.0005])
+
+
 def test_default_tolerances_are_pytorchs(torch):
     for dtype in (torch.float16, torch.bfloat16, torch.float32, torch.float64):
         pair = torch.ones(1, dtype=dtype), torch.zeros(1, dtype=dtype)

@@ -170,6 +170,9 @@ def test_bad_arrays_are_named(y, error, message):
         ({"dtype": "i64"}, TypeError),
         ({"stream": "a"}, TypeError),
         ({"ddof": -1}, ValueError),
+        ({"ddof": 0.5}, TypeError),
+        ({"threads": None}, TypeError),
+        ({"threads": 2**40}, ValueError),
         ({"threads": -1}, ValueError),
     ],
 )
