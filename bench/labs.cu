@@ -184,6 +184,7 @@ void dot_products(int size, const std::string& name) {
   const std::string work = "Dot product: " + name + " floats, ";
   print_row(work + "the kernel", "vx::dot(a, b)", {launch, first_launch.error},
             returning(truth, [&] { return vx::dot(a, b); }));
+  if (size < 1'000'000) return;  // the wait for the GPU that ends each call would outweigh the CPU's work
   print_row(work + "`inner_product` on the CPU", "vx::dot(a, b, {.threads = 1})",
             returning(truth, [&] { return dotProductLibrary(host, other); }),
             returning(truth, [&] { return vx::dot(host, other, {.threads = 1}); }), 3);
