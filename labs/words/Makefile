@@ -12,7 +12,7 @@ $(BIN)/driver.o: NVCCFLAGS += -I$(ROOT)/include
 $(BIN)/driver: $(BIN)/counting.o | $(VEXACT_LIBRARY)
 
 $(VEXACT_LIBRARY):
-	env -u MAKEFLAGS $(MAKE) -C $(ROOT)
+	$(MAKE) -C $(ROOT)
 
 # The driver checks every part against the CPU. The small sizes straddle a warp's span and a block's tile.
 test:
