@@ -3,6 +3,7 @@
 // The data that the reduction benchmarks run on, on either device.
 
 #include <cstdint>
+#include <limits>
 #include <string>
 
 #include "measure.hpp"
@@ -63,6 +64,8 @@ void print_worst_cases(const Vector<T>& x, const Vector<T>& y) {
   assign(hard, 0.1);
   require(variance(hard) == 0, "constant data");
   rows("constant");
+  assign(hard, 1 + x * std::numeric_limits<T>::epsilon());
+  rows("nearly constant");
   // A 16th power spreads the exponents over most of f32's range; a 128th over much of f64's.
   Expression<T> spread = square(square(square(square(view(y).slice(0, half)))));
   if (sizeof(T) == 8) spread = square(square(square(spread)));

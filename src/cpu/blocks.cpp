@@ -14,12 +14,10 @@ void Blocks::evaluate(Evaluator& evaluator, Block& block) const {
   // While this tile is reduced, fetch the next one of two of the inputs.
   block.ahead = reinterpret_cast<std::uintptr_t>(block.x);
   block.second_stream = 0;
-  static const int TUNE = getenv("TUNE_EV") ? atoi(getenv("TUNE_EV")) : 0;  // TUNE
-  if (TUNE < 0) return;  // TUNE
   bool first = true;
   for (const Layout& input : program_->inputs) {
     if (!input.is_contiguous()) continue;
-    const auto next = reinterpret_cast<std::uintptr_t>(address_of(input, range_.begin)) + TUNE;
+    const auto next = reinterpret_cast<std::uintptr_t>(address_of(input, range_.begin));
     if (!std::exchange(first, false)) {
       block.second_stream = next - block.ahead;
       return;

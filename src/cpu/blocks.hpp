@@ -42,10 +42,9 @@ class Blocks {
   /// Gives up to `limit` more elements, which will be swept `sweeps` times. False when none are left.
   bool next(Block& block, int limit, int sweeps = 1) {
     if (range_.begin == range_.end) return false;
-    static const int TILE = getenv("TUNE_TILE") ? atoi(getenv("TUNE_TILE")) : tuning::tile;  // TUNE
     block.first = range_.begin;
     block.size =
-        static_cast<int>(std::min<i64>(evaluator_ ? std::min(limit, TILE) : limit, range_.end - range_.begin));
+        static_cast<int>(std::min<i64>(evaluator_ ? std::min(limit, tuning::tile) : limit, range_.end - range_.begin));
     block.sweeps = sweeps;
     range_.begin += block.size;
     if (evaluator_) {
@@ -55,8 +54,8 @@ class Blocks {
     const i64 width = size_of(job_.x_lane());
     block.x = static_cast<const std::byte*>(job_.operands.front().plain()->data) + block.first * width;
     block.y = static_cast<const std::byte*>(job_.operands.back().plain()->data) + block.first * width;
-    static const int TUNE = getenv("TUNE_PF") ? atoi(getenv("TUNE_PF")) : tuning::prefetch_bytes;  // TUNE
-    block.ahead = reinterpret_cast<std::uintptr_t>(block.x) + (sweeps == 1 ? TUNE : block.size * width);
+    block.ahead =
+        reinterpret_cast<std::uintptr_t>(block.x) + (sweeps == 1 ? tuning::prefetch_bytes : block.size * width);
     block.second_stream = reinterpret_cast<std::uintptr_t>(block.y) - reinterpret_cast<std::uintptr_t>(block.x);
     return true;
   }

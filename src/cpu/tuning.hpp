@@ -16,7 +16,7 @@ inline constexpr int enclose_block = 2048;
 /// One record in `compare` sends its whole block down the slow path, so those are short.
 inline constexpr int compare_block = 512;
 /// How far ahead of a single sweep to prefetch: enough to cover the memory's latency.
-inline constexpr int prefetch_bytes = 2048;
+inline constexpr int prefetch_bytes = 4096;
 /// Beyond this many anchors for a block, adding its terms one by one to a long accumulator is quicker.
 inline constexpr int max_levels = 16;
 

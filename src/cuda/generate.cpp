@@ -34,7 +34,6 @@ class Text {
 };
 
 void choose_shape(const Program& program, std::span<const Layout> outputs, Arguments& arguments) {
-  if (!outputs.empty()) arguments.threads = assign_threads;
   if (program.steps.size() > longest_unrolled) return;
   int widest = 0;
   int input_bytes = 0;
@@ -49,9 +48,11 @@ void choose_shape(const Program& program, std::span<const Layout> outputs, Argum
   }
   // Sixteen one-byte elements to a pack would quadruple the code for no more speed.
   arguments.width = shaped || widest == 0 ? 1 : pack_bytes / std::max(widest, 2);
-  arguments.unroll = outputs.empty() || arguments.width == 1 ? packs_in_flight(input_bytes * arguments.width) : 1;
-  if (const char* tune = getenv("TUNE_UNROLL"); tune && !outputs.empty()) arguments.unroll = atoi(tune);  // TUNE
-  if (const char* tune = getenv("TUNE_THREADS"); tune && !outputs.empty()) arguments.threads = atoi(tune);  // TUNE
+  if (outputs.empty() || arguments.width == 1) {
+    arguments.unroll = packs_in_flight(input_bytes * arguments.width);
+  } else {
+    arguments.threads = assign_threads;
+  }
 }
 
 /// Appends an expression for the pack of an array at `index`.
@@ -158,10 +159,12 @@ std::string generate(const Program& program, std::span<const Layout> outputs, Pa
   constexpr std::array headers{"enclose", "exact", "differences", "differences", "sweep"};
   choose_shape(program, outputs, arguments);
   Text code;
+  code.text.reserve(4096);
   code.add(
       "#include \"core/elementwise.hpp\"\n#include \"cuda/kernels/", headers[static_cast<std::size_t>(pass.family)],
       ".cuh\"\nnamespace vexact::detail::cuda {\nstruct Source {\n  static constexpr int width = ", arguments.width,
-      ";\n  static constexpr int unroll = ", arguments.unroll, ";\n  static constexpr int threads = ", arguments.threads, ";\n");
+      ";\n  static constexpr int unroll = ", arguments.unroll,
+      ";\n  static constexpr int threads = ", arguments.threads, ";\n");
   add_load(code, program, arguments);
   if (pass.family == Family::assign) {
     add_store(code, program, outputs, arguments);
@@ -173,7 +176,7 @@ std::string generate(const Program& program, std::span<const Layout> outputs, Pa
     throw ValueError("the expression has more arrays and scalars than a GPU kernel can take");
   }
   code.add("  u64 word[", arguments.words.size(), "];\n};\nextern \"C\" __global__ __launch_bounds__(Source::threads, ",
-           program.steps.size() > longest_unrolled ? 1 : 2, ") void ", generated_kernel_name,
+           program.steps.size() > longest_unrolled || !outputs.empty() ? 1 : 2, ") void ", generated_kernel_name,
            "(const __grid_constant__ Source source, const __grid_constant__ Launch launch) {\n  ");
   add_algorithm(code, pass);
   code.add("::run(source, launch);\n}\n}\n");

@@ -60,7 +60,6 @@ Moments::Moments(i64 count, const Dyadic& sum, const Dyadic& products, u32 speci
   products_.add(products);
 }
 
-/// n sum(x^2) - sum(x)^2, which is n (n - ddof) times the variance.
 const Interval& Moments::spread() {
   if (knows_spread_) return spread_;
   knows_spread_ = true;

@@ -32,9 +32,10 @@ class Moments {
     return answer(reduction, type, ddof).value_or(Scalar{});
   }
 
- private:
+  /// n sum(x^2) - sum(x)^2, which is n (n - ddof) times the variance.
   const Interval& spread();
 
+ private:
   i64 count_;
   u32 special_kinds_ = 0;
   Interval sum_;

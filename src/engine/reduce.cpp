@@ -25,6 +25,19 @@ MinMax extremes_of(const Task& task, const Extremes& extremes, i64 first_nan = n
   return MinMax::of(extremes, first_nan, task.job().x_lane(), task.x_type());
 }
 
+Moments moments_of(const Task& task, const Bounds& bounds) {
+  const auto& [inverted_min, max] = bounds.extremes;
+  if (!max.found() || max.value != ~inverted_min.value) return {task.job().size, bounds};
+  // No bounds could settle a variance of zero, but equal extremes give the sums exactly.
+  const Dyadic value(
+      term_of(task.job().x_lane() == Type::f32 ? value_of_key<f32>(max.value) : value_of_key<f64>(max.value)));
+  Dyadic sum;
+  Dyadic squares;
+  sum.set_product(value, Dyadic(term_of(task.job().size)));
+  squares.set_product(value, sum);
+  return {task.job().size, sum, squares, 0};
+}
+
 Moments moments_of(const Task& task, const Totals& totals) {
   return {task.job().size - totals.specials.skipped, totals.sum, totals.products, totals.specials.kinds};
 }
@@ -34,7 +47,7 @@ Scalar run(const Task& task, Reduction reduction, Type type, i64 ddof) {
   if (task.worth_enclosing(work, type)) {
     if (const Bounds bounds = task.enclose(work); bounds.hold()) {
       if (work == Work::extremes) return extremes_of(task, bounds.extremes).answer(reduction);
-      if (const auto answer = Moments(task.job().size, bounds).answer(reduction, type, ddof)) return *answer;
+      if (const auto answer = moments_of(task, bounds).answer(reduction, type, ddof)) return *answer;
     }
   }
   Totals totals;
@@ -61,7 +74,7 @@ Summary summarize(const Graph& x, std::optional<Type> as, const Options& options
     Unsettled unsettled;
     if (task.worth_enclosing(Work::stats, type)) {
       if (const Bounds bounds = task.enclose(Work::stats); bounds.hold()) {
-        Moments moments(summary.count, bounds);
+        Moments moments = moments_of(task, bounds);
         unsettled.settle(summary, moments, type, options.ddof);
         extremes_of(task, bounds.extremes).fill(summary);
         if (!unsettled.sums && !unsettled.squares) return summary;

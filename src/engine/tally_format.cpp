@@ -53,7 +53,7 @@ class Writer {
   std::vector<std::byte> bytes;
 };
 
-/// Checks each field against what real data could give, so that the arithmetic on it stays within its limbs.
+/// Checks the range of each field, so that the arithmetic on it stays within its limbs.
 class Reader {
  public:
   explicit Reader(std::span<const std::byte> bytes) : rest_(bytes) {}
@@ -145,7 +145,11 @@ Tally decode(std::span<const std::byte> bytes) {
   tally.extremes.min = in.extreme(tally.elements);
   tally.extremes.max = in.extreme(tally.elements);
   in.series(tally.products, products_field);
-  if (tally.squares.is_negative() || tally.extremes.min.found() != tally.extremes.max.found()) {
+  const Series& elements = tally.elements;
+  // MPI's sums leave out the extremes and the squares together.
+  const bool negative_variance =
+      tally.extremes.min.found() && Moments(elements.count, elements.sum, tally.squares, 0).spread().low.is_negative();
+  if (tally.squares.is_negative() || negative_variance || tally.extremes.min.found() != tally.extremes.max.found()) {
     refuse_damaged("the fields contradict each other");
   }
   return tally;

@@ -14,7 +14,7 @@ namespace vexact::detail {
 inline constexpr std::size_t encoded_tally_bytes = 1488;
 
 std::vector<std::byte> encode(const Tally& tally);
-/// Throws a `ValueError` for anything that `encode` could not have written.
+/// Throws a `ValueError` for bytes that are truncated, damaged or of a newer version.
 Tally decode(std::span<const std::byte> bytes);
 
 }  // namespace vexact::detail

@@ -27,7 +27,7 @@ Task::Task(std::span<const Graph> operands, bool skip_nan, const RunOptions& run
   check_threads(run.threads);
   const Extent extent = Extent::of(operands);
   if (extent.size == any_size) throw ValueError("the expression has no length: it needs a vector, or iota with a size");
-  job_ = {operands, extent.size, extent.device, skip_nan, run};
+  job_ = {operands, extent.size, extent.device, skip_nan, {run.stream, run.threads}};
 
   const Type x_lane = lane_of(x_type(), y_type());
   const Type y_lane = lane_of(y_type(), x_type());

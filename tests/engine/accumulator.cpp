@@ -130,14 +130,15 @@ TEST(AccumulatorBytes, BadBytesAreRefused) {
 }
 
 TEST(AccumulatorBytes, ImpossibleFieldsAreRefusedEvenWithTheRightChecksum) {
-  // The count, the flags, the sum's sign, lowest and highest word, and the minimum's index and type.
-  for (const std::size_t word : {2, 4, 5, 6, 39, 108, 109}) {
+  // The count, the flags, the sum's sign, lowest and two highest words, and the minimum's index and type.
+  for (const std::size_t word : {2, 4, 5, 6, 38, 39, 108, 109}) {
     Bytes bytes = version_one_sample();
     std::fill_n(&bytes[8 * word], 8, std::byte{0xfe});
     const std::uint64_t sum = detail::checksum(std::span(bytes).first(bytes.size() - 8));
     for (std::size_t i = 0; i < 8; ++i) bytes[bytes.size() - 8 + i] = static_cast<std::byte>(sum >> 8 * i);
-    EXPECT_TRUE(throws<ValueError>(word == 4 ? "unknown" : "out of range", [&] { Accumulator::from_bytes(bytes); }))
-        << word;
+    EXPECT_TRUE(throws<ValueError>(word == 4 ? "unknown" : (word == 38 ? "contradict" : "out of range"), [&] {
+      Accumulator::from_bytes(bytes);
+    })) << word;
   }
 }
 

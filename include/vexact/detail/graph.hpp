@@ -71,7 +71,7 @@ class VEXACT_API Graph {
  public:
   /// `owner` is kept alive for as long as any expression reads the array.
   explicit Graph(const Array& array, std::shared_ptr<const void> owner = nullptr)
-      : array_(array),
+      : array_{array.data, array.size, array.stride, array.type, array.device},
         // An empty Thrust vector has a null pointer, which tells nothing of its device.
         has_device_(array.data != nullptr || array.device.is_cuda()),
         owner_(std::move(owner)) {}
@@ -94,7 +94,9 @@ class VEXACT_API Graph {
   [[nodiscard]] Type type() const { return array_.type; }
   [[nodiscard]] std::int64_t size() const { return array_.size; }
   /// Absent when the expression reads no memory, and so can run anywhere.
-  [[nodiscard]] std::optional<Device> device() const { return has_device_ ? std::optional(array_.device) : std::nullopt; }
+  [[nodiscard]] std::optional<Device> device() const {
+    return has_device_ ? std::optional(array_.device) : std::nullopt;
+  }
   /// The array, if the expression is nothing more than one with a single stride.
   [[nodiscard]] const Array* plain() const { return node_ ? nullptr : &array_; }
   [[nodiscard]] std::shared_ptr<const Node> node() const;

@@ -90,8 +90,9 @@ Array array_of(C& container) {
   return array;
 }
 
+/// Inlined, since a graph that is built in one place and copied to another costs a short call a tenth of its time.
 template <class E>
-Graph graph_of(const E& operand) {
+[[gnu::always_inline]] inline Graph graph_of(const E& operand) {
   if constexpr (HasGraph<E>) {
     return operand.graph();
   } else if constexpr (HostScalar<E>) {

@@ -83,7 +83,9 @@ class Dyadic {
   }
 
  private:
-  [[nodiscard]] VEXACT_PORTABLE u64 limb(int i) const { return i >= begin_ && i < end_ ? limb_[i] : 0; }
+  [[nodiscard]] VEXACT_PORTABLE u64 limb(int i) const {
+    return static_cast<u32>(i - begin_) < static_cast<u32>(end_ - begin_) ? limb_[i] : 0;
+  }
 
   VEXACT_PORTABLE void add(const Dyadic& other, bool negative) {
     if (!other.is_zero()) add(other.limb_ + other.begin_, other.begin_, other.end_ - other.begin_, negative);
@@ -101,7 +103,8 @@ class Dyadic {
     const u64 complement = subtracting ? largest_u64 : 0;
     u128 carry = subtracting ? 1 : 0;
     for (int i = begin; i < end; ++i) {
-      carry += u128{limb(i)} + ((i >= first && i < first + count ? limbs[i - first] : 0) ^ complement);
+      carry +=
+          u128{limb(i)} + ((static_cast<u32>(i - first) < static_cast<u32>(count) ? limbs[i - first] : 0) ^ complement);
       limb_[i] = static_cast<u64>(carry);
       carry >>= 64;
     }

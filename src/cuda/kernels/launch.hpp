@@ -14,8 +14,8 @@ inline constexpr int pack_bytes = 16;
 inline constexpr int most_packs_in_flight = 4;
 /// The most bytes that a thread holds between loading and using them: a quarter of its registers.
 inline constexpr int most_bytes_in_flight = 64;
-/// An assignment has nothing to merge, and is quickest in many small blocks that take one pack a thread.
-inline constexpr int assign_threads = 128;
+/// An assignment has nothing to merge, and is quickest in large blocks that take one pack a thread, and then exit.
+inline constexpr int assign_threads = 1024;
 
 /// How many packs of each input a thread loads at once, if one of each comes to `bytes`.
 VEXACT_PORTABLE constexpr int packs_in_flight(int bytes) {
