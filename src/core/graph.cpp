@@ -69,7 +69,8 @@ void Extent::refuse(Device other_device) const {
 
 Graph::Graph(std::shared_ptr<const Node> node)
     : array_{.size = node->size, .type = node->type, .device = node->device.value_or(Device::cpu())},
- has_device_(node->device.has_value()), node_(std::move(node)) {}
+      has_device_(node->device.has_value()),
+      node_(std::move(node)) {}
 
 Graph Graph::shaped(void* data, Type type, Device device, std::span<const Axis> axes,
                     std::shared_ptr<const void> owner) {

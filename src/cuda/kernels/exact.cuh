@@ -187,7 +187,8 @@ class Exact {
 
   /// What the registers do not take: NaNs, infinities, and f64 terms near the ends of the range.
   static __device__ __noinline__ void add_unusual(T x, T y, i64 index, bool skip_nan) {
-    if (!is_finite(x) || !is_finite(y)) return own_specials().add(x, Wanted == Work::products ? y : T{1}, index, skip_nan);
+    if (!is_finite(x) || !is_finite(y))
+      return own_specials().add(x, Wanted == Work::products ? y : T{1}, index, skip_nan);
     if constexpr (same_type<T, f64> && needs_sum(Wanted)) Sum::add(term_of(x));
     if constexpr (same_type<T, f64> && needs_products(Wanted)) {
       Products spill;

@@ -25,8 +25,7 @@ __device__ __forceinline__ void sweep(const Source& source, const Launch& launch
 #pragma unroll
       for (i64 i = 0; i < unroll; ++i) loaded[i] = source.template load<width>(first + i * threads * width);
 #pragma unroll
-      for (i64 i = 0; i < unroll; ++i)
-        visitor.template take<width>(source, loaded[i], first + i * threads * width);
+      for (i64 i = 0; i < unroll; ++i) visitor.template take<width>(source, loaded[i], first + i * threads * width);
     }
   }
 
@@ -41,8 +40,7 @@ __device__ __forceinline__ void sweep(const Source& source, const Launch& launch
     }
 #pragma unroll
     for (i64 i = 0; i < unroll; ++i) {
-      if (first + i * threads < launch.size)
-        visitor.template take<1>(source, loaded[i], first + i * threads);
+      if (first + i * threads < launch.size) visitor.template take<1>(source, loaded[i], first + i * threads);
       __syncwarp();
     }
   }
