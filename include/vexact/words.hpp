@@ -47,6 +47,12 @@ Text text_of(const C& bytes) {
   return Text{array_of(bytes)};
 }
 
+/// Room for a result, on the text's device.
+template <class T, Bytes C>
+Vector<T> result_for(const C& text, std::integral auto size) {
+  return Vector<T>(Uninitialized{}, static_cast<std::int64_t>(size), array_of(text).device);
+}
+
 template <class C>
 concept ByteOutput = Bytes<C> && Writable<C>;
 
@@ -84,7 +90,7 @@ void positions_into(Output&& output, const Text& text, const RunOptions& options
 /// For each byte, the place of its character in its word, from 1; 0 at separators.
 template <detail::Index Index = std::int64_t, detail::Bytes Text>
 Vector<Index> positions(const Text& text, const RunOptions& options = {}) {
-  Vector<Index> output(text.size(), detail::array_of(text).device);
+  auto output = detail::result_for<Index>(text, text.size());
   positions_into(output, text, options);
   output.device().synchronize(options.stream);
   return output;
@@ -106,7 +112,7 @@ void heads_into(Output&& output, Count&& count, const Text& text, const RunOptio
 /// The byte offset of each word, in order.
 template <detail::Index Index = std::int64_t, detail::Bytes Text>
 Vector<Index> heads(const Text& text, const RunOptions& options = {}) {
-  Vector<Index> output(words::count(text, options), detail::array_of(text).device);
+  auto output = detail::result_for<Index>(text, words::count(text, options));
   heads_into(output, text, options);
   return output;
 }
@@ -126,7 +132,7 @@ void swap_pairs_into(Output&& output, const Text& text, const RunOptions& option
 /// Swaps characters 1 and 2, 3 and 4, ... of each word. An odd last one stays.
 template <detail::Bytes Text>
 Vector<detail::element_t<Text>> swap_pairs(const Text& text, const RunOptions& options = {}) {
-  Vector<detail::element_t<Text>> output(text.size(), detail::array_of(text).device);
+  auto output = detail::result_for<detail::element_t<Text>>(text, text.size());
   swap_pairs_into(output, text, options);
   output.device().synchronize(options.stream);
   return output;
@@ -142,7 +148,7 @@ std::int64_t clamp_into(Output&& output, const Text& text, std::int64_t most, co
 /// A word of more than `most` characters becomes its first `most` and '-'. Separators are kept.
 template <detail::Bytes Text>
 Vector<detail::element_t<Text>> clamp(const Text& text, std::int64_t most, const RunOptions& options = {}) {
-  Vector<detail::element_t<Text>> room(text.size(), detail::array_of(text).device);
+  auto room = detail::result_for<detail::element_t<Text>>(text, text.size());
   const std::int64_t size = clamp_into(room, text, most, options);
   return {view(room).slice(0, size), room.device()};
 }

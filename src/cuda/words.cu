@@ -1,4 +1,3 @@
-#include <array>
 #include <cub/block/block_reduce.cuh>
 #include <list>
 #include <type_traits>
@@ -39,16 +38,19 @@ __global__ __launch_bounds__(tile_spans) void positions_kernel(TiledText text, R
     return static_cast<Index>(position_at(half.letters, half.starts_character, half.open, bit));
   };
   if (!text.tile_is_whole() || reinterpret_cast<std::uintptr_t>(output + text.tile_begin()) % sizeof(int4) != 0) {
-    for_each_byte(text, halves, [&](Half half, int bit, i64 index) { __stcs(output + index, position(half, bit)); });
+    for_each_byte(text, halves, [&](Half half, int bit, i64 index) { output[index] = position(half, bit); });
     return;
   }
   constexpr int width = sizeof(int4) / sizeof(Index);
+  struct alignas(int4) Group {
+    Index at[width];
+  };
   for_each_group<width>(text, halves, [&](Half half, int bit, i64 index) {
     const u32 letters = half.letters >> bit;
     const u32 starts = half.starts_character >> bit;
-    std::array<Index, width> group{position(half, bit)};
-    for (int i = 1; i < width; ++i) group[i] = (letters >> i & 1) != 0 ? group[i - 1] + (starts >> i & 1) : 0;
-    __stcs(reinterpret_cast<int4*>(output + index), bit_cast<int4>(group));
+    Group group{position(half, bit)};
+    for (int i = 1; i < width; ++i) group.at[i] = (letters >> i & 1) != 0 ? group.at[i - 1] + (starts >> i & 1) : 0;
+    *reinterpret_cast<Group*>(output + index) = group;
   });
 }
 
@@ -65,7 +67,7 @@ __global__ __launch_bounds__(tile_spans) void heads_kernel(TiledText text, Relay
   const i64 first = scan.wait(total);
   const auto count = static_cast<int>(lesser<i64>(scan.whole().count(), room - lesser(first, room)));
   for (int i = static_cast<int>(threadIdx.x); i < count; i += tile_spans) {
-    __stcs(output + first + i, static_cast<Index>(text.tile_begin() + packed[i]));
+    output[first + i] = static_cast<Index>(text.tile_begin() + packed[i]);
   }
 }
 
@@ -137,17 +139,8 @@ class TileLaunch {
   TileLaunch(const Text& text, const RunOptions& options)
       : scope_(text.bytes.device), text_{PlainText::of(text)}, device_(text.bytes.device), stream_(options.stream) {}
 
-  void clear(void* memory, std::size_t bytes) const {
-    check(cudaMemsetAsync(memory, 0, bytes, stream_), "clearing scratch memory");
-  }
-
   /// A relay whose carry begins at `first`. It lasts as long as the launch.
-  Relay relay(i64 first) {
-    const std::size_t bytes = text_.tiles() * sizeof(u64);
-    void* memory = relays_.emplace_back(bytes, device_, stream_).data();
-    clear(memory, bytes);
-    return {memory, first};
-  }
+  Relay relay(i64 first) { return {relays_.emplace_back(text_.tiles(), device_, stream_), first}; }
 
   template <class... Arguments>
   void run(void (*kernel)(TiledText, Arguments...), std::type_identity_t<Arguments>... arguments) const {
@@ -160,7 +153,7 @@ class TileLaunch {
   TiledText text_;
   Device device_;
   Stream stream_;
-  std::list<StreamBuffer> relays_;
+  std::list<RelayMemory> relays_;
 };
 
 template <class T>
@@ -187,7 +180,7 @@ class Kernels final : public WordKernels {
 
   void count(i64* total, const Text& text, const RunOptions& options) const override {
     const TileLaunch launch(text, options);
-    launch.clear(total, sizeof *total);
+    clear(total, sizeof *total, options.stream);
     launch.run(count_kernel, reinterpret_cast<Counter*>(total));
   }
 
@@ -211,7 +204,7 @@ class Kernels final : public WordKernels {
     const StreamBuffer scratch(sizeof(Histogram) + most_long_words * sizeof(i64), text.bytes.device, options.stream);
     auto* on_device = static_cast<Histogram*>(scratch.data());
     auto* long_lengths = reinterpret_cast<i64*>(on_device + 1);
-    launch.clear(on_device, sizeof(Histogram));
+    clear(on_device, sizeof(Histogram), options.stream);
     launch.run(lengths_kernel, launch.relay(text.open), on_device, long_lengths);
 
     const Histogram histogram = download(on_device, 1, options.stream).front();

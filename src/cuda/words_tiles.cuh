@@ -8,9 +8,11 @@
 #include <cub/warp/warp_reduce.cuh>
 
 #include "core/words_spans.hpp"
+#include "cuda/words_relay.hpp"
 
 namespace vexact::detail::cuda {
 
+/// On an H100, 128 is slower and 512 about the same.
 inline constexpr int tile_spans = 256;
 inline constexpr int tile_bytes = tile_spans * span_bytes;
 inline constexpr int half_bytes = span_bytes / 2;
@@ -102,11 +104,11 @@ class Carry {
   u32 bits_;
 };
 
-/// Where tiles tell their carries to later ones: a word for each tile, zero until it has something to tell.
+/// Where tiles tell their carries to later ones: a word for each tile, stamped once it has something to tell.
 class Relay {
  public:
   /// `first` is the count before the first tile.
-  Relay(void* zeroed, i64 first) : words_(static_cast<u64*>(zeroed)), first_(first) {}
+  Relay(const RelayMemory& memory, i64 first) : words_(memory.words()), first_(first), stamp_(memory.stamp()) {}
 
   __device__ void tell(i64 count, bool closed) const { words_[blockIdx.x] = word_of(count, closed); }
 
@@ -121,24 +123,32 @@ class Relay {
       u64 word = tile < 0 ? word_of(first_, true) : 0;
       unsigned needed = 0;
       do {
-        if (word == 0) word = words_[tile];
+        if (word == 0) word = heard_from(tile);
         closed_lanes = __ballot_sync(~0U, (word & closed_bit) != 0);
         needed = closed_lanes ^ (closed_lanes - 1);  // up to the nearest closed carry, or all
       } while ((__ballot_sync(~0U, word == 0) & needed) != 0);
-      count += Sum(storage).Sum((needed >> threadIdx.x & 1) != 0 ? static_cast<i64>(word >> 2) : 0);
+      count += Sum(storage).Sum((needed >> threadIdx.x & 1) != 0 ? static_cast<i64>(word >> count_shift) : 0);
     }
     return count;
   }
 
  private:
-  static constexpr u64 closed_bit = 2;
+  static constexpr u64 closed_bit = 1 << 8;
+  static constexpr int count_shift = 9;
 
-  __device__ static u64 word_of(i64 count, bool closed) {
-    return static_cast<u64>(count) << 2 | (closed ? closed_bit : 0) | 1;
+  [[nodiscard]] __device__ u64 word_of(i64 count, bool closed) const {
+    return static_cast<u64>(count) << count_shift | (closed ? closed_bit : 0) | stamp_;
+  }
+
+  /// 0 until the tile has told something.
+  [[nodiscard]] __device__ u64 heard_from(i64 tile) const {
+    const u64 word = words_[tile];
+    return static_cast<u8>(word) == stamp_ ? word : 0;
   }
 
   volatile u64* words_;
   i64 first_;
+  u8 stamp_;
 };
 
 /// A scan of one carry for each span of the text, as one thread sees it. The whole block takes part in every step.
@@ -197,10 +207,11 @@ __device__ const Half* share_halves(const Half& low, const Half& high) {
 template <int Width, class Half, class Visit>
 __device__ void for_each_group(const TiledText& text, const Half* halves, const Visit& visit) {
   const unsigned first = threadIdx.x * Width;
-#pragma unroll 4
+  const i64 index = text.tile_begin() + first;
+  // In a loop that is only partly unrolled, nvcc 13 splits some of the wide stores.
+#pragma unroll(Width > 1 ? span_bytes : 4)
   for (int offset = 0; offset < tile_bytes; offset += tile_spans * Width) {
-    visit(halves[offset / half_bytes + first / half_bytes], static_cast<int>(first % half_bytes),
-          text.tile_begin() + first + offset);
+    visit(halves[offset / half_bytes + first / half_bytes], static_cast<int>(first % half_bytes), index + offset);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "reference.hpp"
+#include "support/checks.hpp"
 #include "support/every_device.hpp"
 #include "vexact/vexact.hpp"
 
@@ -248,16 +249,6 @@ TEST_P(WordCalls, EditInPlace) {
   EXPECT_TRUE(string_of(view(text).slice(0, size)) == expected.clamped);
 }
 
-template <class Failure, class Call>
-std::string message_of(const Call& call) {
-  try {
-    call();
-  } catch (const Failure& failure) {
-    return failure.what();
-  }
-  return "no error";
-}
-
 TEST_P(WordCalls, RefuseAShortOutputAndWriteNothingBeyondIt) {
   std::mt19937_64 random(8);
   const std::string original = random_text(random, 20 * tile, 9, Alphabet::ascii);
@@ -266,14 +257,14 @@ TEST_P(WordCalls, RefuseAShortOutputAndWriteNothingBeyondIt) {
   for (const std::size_t room : {std::size_t{0}, std::size_t{1000}, expected.heads.size() - 1}) {
     const std::string has = "the output has " + std::to_string(room) + " elements and needs ";
     EXPECT_TRUE(writes<int>(std::span(expected.heads).first(room), device(), 0, [&](auto output) {
-      EXPECT_EQ(message_of<ValueError>([&] { words::heads_into(output, text); }),
-                "words::heads: " + has + std::to_string(expected.heads.size()));
+      EXPECT_TRUE(throws<ValueError>("words::heads: " + has + std::to_string(expected.heads.size()),
+                                     [&] { words::heads_into(output, text); }));
       EXPECT_THROW(words::heads_into(output, Vector<std::int64_t>(1, device()), text), ValueError);
       EXPECT_THROW(words::positions_into(output, text), ValueError);
     }));
     EXPECT_TRUE(writes<char>(expected.clamped.substr(0, room), device(), 0, [&](auto output) {
-      EXPECT_EQ(message_of<ValueError>([&] { words::clamp_into(output, text, 4); }),
-                "words::clamp: " + has + std::to_string(expected.clamped.size()));
+      EXPECT_TRUE(throws<ValueError>("words::clamp: " + has + std::to_string(expected.clamped.size()),
+                                     [&] { words::clamp_into(output, text, 4); }));
       EXPECT_THROW(words::swap_pairs_into(output, text), ValueError);
     }));
   }
@@ -283,10 +274,10 @@ TEST_P(WordCalls, RefuseBadArguments) {
   Vector<char> text(std::string_view("abc de"), device());
   Vector<std::int64_t> numbers(6, device());
   const Vector<float> floats(6, device());
-  EXPECT_EQ(message_of<ValueError>([&] { words::swap_pairs_into(view(text).slice(1, 5), view(text).slice(0, 5)); }),
-            "words::swap_pairs: the output overlaps the text");
-  EXPECT_EQ(message_of<TypeError>([&] { detail::word_count({detail::array_of(floats)}, {}); }),
-            "words::count: the text must be u8 or i8, not f32");
+  EXPECT_TRUE(throws<ValueError>("words::swap_pairs: the output overlaps the text",
+                                 [&] { words::swap_pairs_into(view(text).slice(1, 5), view(text).slice(0, 5)); }));
+  EXPECT_TRUE(throws<TypeError>("words::count: the text must be u8 or i8, not f32",
+                                [&] { detail::word_count({detail::array_of(floats)}, {}); }));
   EXPECT_THROW(detail::word_heads(detail::array_of(floats), {detail::array_of(text)}, {}), TypeError);
   EXPECT_THROW(words::positions_into(view(numbers).slice(0, 6, 0), text), ValueError);
   EXPECT_THROW(words::count_into(numbers, text), ValueError);
@@ -294,8 +285,8 @@ TEST_P(WordCalls, RefuseBadArguments) {
   EXPECT_THROW(words::clamp(text, -1), ValueError);
   EXPECT_THROW(words::count(text, {.threads = -1}), ValueError);
   if (device().is_cuda()) {
-    EXPECT_EQ(message_of<ValueError>([&] { words::positions_into(Numbers(6), text); }),
-              "words::positions: the text is on cuda:0 and the output on cpu");
+    EXPECT_TRUE(throws<ValueError>("words::positions: the text is on cuda:0 and the output on cpu",
+                                   [&] { words::positions_into(Numbers(6), text); }));
   }
 }
 

@@ -9,9 +9,7 @@
 namespace vexact::test {
 namespace {
 
-std::vector<Place> the_gpu() { return {every_place().back()}; }
-
-VEXACT_SUITE(WordStreams, the_gpu);
+VEXACT_SUITE(WordStreams, gpu_only);
 
 constexpr std::size_t size = 100000;
 
@@ -53,6 +51,19 @@ TEST_P(WordStreams, ReplayAGraphOnNewText) {
   cudaGraphExecDestroy(replay);
   cudaGraphDestroy(graph);
   cudaStreamDestroy(stream);
+}
+
+TEST_P(WordStreams, IgnoreTheCarriesOfEarlierCalls) {
+  // The calls in between have one tile each, so the first call's carries are still there when their stamp comes round
+  // again.
+  const Vector<char> spaces(std::string(40 * size, ' '), device());
+  const Vector<char> word(40 * size, device());
+  Vector<int> positions(40 * size, device());
+  for (int between = 252; between < 258; ++between) {
+    words::positions_into(positions, spaces);
+    for (int call = 0; call < between; ++call) words::positions_into(positions, view(word).slice(0, 1));
+    EXPECT_EQ(words::lengths(word), (std::map<std::int64_t, std::int64_t>{{word.size(), 1}}));
+  }
 }
 
 TEST_P(WordStreams, RunOnManyStreamsAtOnce) {
