@@ -9,9 +9,9 @@
 
 #include "common.hpp"
 #include "format.hpp"
-#include "io/npy_writer.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
+#include "vector_output.hpp"
 #include "vexact/error.hpp"
 #include "words_pieces.hpp"
 
@@ -31,67 +31,77 @@ struct Arguments {
 /// Writes the result of a piece to the front of an array on its device, and returns the result's size.
 using Function = std::function<std::int64_t(const Array&, const Piece&)>;
 
-void read_pieces(const Arguments& arguments, bool shows_progress, const std::function<void(const Piece&)>& use) {
-  const Device device = arguments.common.device();
-  io::Input input = io::Input::open(arguments.file);
-  Progress progress(shows_progress);
-  for_each_piece(input, device, arguments.common.run_options(), progress, use);
-}
+/// The device and the input, both of which are found before anything is written.
+class Reader {
+ public:
+  explicit Reader(const Arguments& arguments)
+      : device_(arguments.common.device()),
+        options_(arguments.common.run_options()),
+        input_(io::Input::open(arguments.file)) {}
 
-/// Hands `use` the result of each piece, on the host.
-template <class T>
-void read_results(const Arguments& arguments, const io::Output& output, const Function& function,
-                  const std::function<void(std::span<T>, const Piece&)>& use) {
-  const Device device = arguments.common.device();
-  const std::shared_ptr<void> host = detail::allocate(piece_bytes, detail::type_of<T>, Device::cpu());
-  const std::shared_ptr<void> room =
-      device.is_cuda() ? detail::allocate(piece_bytes, detail::type_of<T>, device) : host;
-  read_pieces(arguments, !output.is_terminal(), [&](const Piece& piece) {
-    Array result{room.get(), piece.text.bytes.size, 1, detail::type_of<T>, device};
-    result.size = function(result, piece);
-    const std::span elements(static_cast<T*>(host.get()), static_cast<std::size_t>(result.size));
-    if (room != host) detail::copy(detail::array_of(elements), result, arguments.common.run_options());
-    use(elements, piece);
-  });
-}
+  void for_each(const std::function<void(const Piece&)>& use) {
+    Progress progress;
+    for_each_piece(input_, input_.resident() ? large_piece_bytes : small_piece_bytes, device_, options_, progress, use);
+  }
+
+  /// Hands `write` the result of each piece, on the host.
+  template <class T>
+  void for_each_result(const io::Output& output, const Function& function,
+                       const std::function<void(std::span<T>, const Piece&)>& write) {
+    constexpr detail::Type type = detail::type_of<T>;
+    const auto host = detail::allocate(small_piece_bytes, type, Device::cpu());
+    const auto room = device_.is_cuda() ? detail::allocate(small_piece_bytes, type, device_) : host;
+    Progress progress(!output.is_terminal());
+    for_each_piece(input_, small_piece_bytes, device_, options_, progress, [&](const Piece& piece) {
+      Array result{room.get(), piece.text.bytes.size, 1, type, device_};
+      result.size = function(result, piece);
+      const std::span elements(static_cast<T*>(host.get()), static_cast<std::size_t>(result.size));
+      if (room != host) detail::copy(detail::array_of(elements), result, piece.options);
+      write(elements, piece);
+    });
+  }
+
+ private:
+  Device device_;
+  RunOptions options_;
+  io::Input input_;
+};
 
 void write_numbers(const Arguments& arguments, bool are_offsets, const Function& function) {
+  Reader reader(arguments);
   io::Output output(arguments.output.value_or("-"));
-  std::optional<io::NpyWriter> npy;
-  if (arguments.output) npy.emplace(output, detail::Type::i64);
-  std::string lines;
-  read_results<std::int64_t>(arguments, output, function, [&](std::span<std::int64_t> numbers, const Piece& piece) {
+  VectorOutput vector(output, VectorOutput::form_for(arguments.output.has_value(), arguments.common.json),
+                      detail::Type::i64);
+  reader.for_each_result<std::int64_t>(output, function, [&](std::span<std::int64_t> numbers, const Piece& piece) {
     if (are_offsets) {
       for (std::int64_t& number : numbers) number += piece.offset;
     }
-    if (npy) return npy->append(detail::array_of(numbers));
-    lines.clear();
-    append_lines(lines, detail::array_of(numbers));
-    output.write(lines);
+    vector.append(detail::array_of(numbers));
   });
-  npy ? npy->commit() : output.commit();
+  vector.commit();
 }
 
 void write_text(const Arguments& arguments, const Function& function) {
   if (arguments.common.json) throw ValueError("--json does not apply: the result is the text itself");
+  Reader reader(arguments);
   io::Output output(arguments.output.value_or("-"));
-  read_results<char>(arguments, output, function, [&](std::span<char> text, const Piece& piece) {
+  reader.for_each_result<char>(output, function, [&](std::span<char> text, const Piece& piece) {
     output.write(piece.is_mark ? byte_order_mark : std::string_view(text.data(), text.size()));
   });
   output.commit();
 }
 
-void count(const Arguments& arguments, const RunOptions& options) {
+void count(const Arguments& arguments) {
   std::int64_t words = 0;
-  read_pieces(arguments, true, [&](const Piece& piece) { words += detail::word_count(piece.text, options); });
+  Reader(arguments).for_each([&](const Piece& piece) { words += detail::word_count(piece.text, piece.options); });
   print_value(detail::Scalar::of(words), arguments.common.json);
 }
 
-void lengths(const Arguments& arguments, const RunOptions& options) {
+void lengths(const Arguments& arguments) {
   std::map<std::int64_t, std::int64_t> total;
-  read_pieces(arguments, true, [&](const Piece& piece) {
+  Reader(arguments).for_each([&](const Piece& piece) {
     if (piece.is_unfinished) return;
-    for (const auto& [length, words] : detail::word_lengths(piece.text, options)) total[length] += words;
+    for (const auto& [length, words] : detail::word_lengths(piece.text, piece.options)) total[length] += words;
   });
   Json::Members members;
   std::vector<Bar> bars;
@@ -103,29 +113,29 @@ void lengths(const Arguments& arguments, const RunOptions& options) {
   print(bars.empty() ? "no words\n" : bar_chart(bars));
 }
 
-void positions(const Arguments& arguments, const RunOptions& options) {
+void positions(const Arguments& arguments) {
   write_numbers(arguments, false, [&](const Array& output, const Piece& piece) {
-    detail::word_positions(output, piece.text, options);
+    detail::word_positions(output, piece.text, piece.options);
     return output.size;
   });
 }
 
-void heads(const Arguments& arguments, const RunOptions& options) {
+void heads(const Arguments& arguments) {
   write_numbers(arguments, true, [&](const Array& output, const Piece& piece) {
-    return detail::word_heads(output, piece.text, options);
+    return detail::word_heads(output, piece.text, piece.options);
   });
 }
 
-void swap_pairs(const Arguments& arguments, const RunOptions& options) {
+void swap_pairs(const Arguments& arguments) {
   write_text(arguments, [&](const Array& output, const Piece& piece) {
-    detail::swap_pairs(output, piece.text, options);
+    detail::swap_pairs(output, piece.text, piece.options);
     return output.size;
   });
 }
 
-void clamp(const Arguments& arguments, const RunOptions& options) {
+void clamp(const Arguments& arguments) {
   write_text(arguments, [&](const Array& output, const Piece& piece) {
-    return detail::clamp_words(output, piece.text, arguments.most, options);
+    return detail::clamp_words(output, piece.text, arguments.most, piece.options);
   });
 }
 
@@ -136,8 +146,8 @@ void add_words(const Command& vexact) {
       "words", "Count, find, measure or edit the words of a text",
       "  vexact words count book.txt\n  vexact words lengths book.txt\n  echo abcdef abc | vexact words clamp --max 3");
   const auto arguments = std::make_shared<Arguments>();
-  const auto add = [&](const std::string& name, void (*body)(const Arguments&, const RunOptions&),
-                       const std::string& summary, const std::string& example, const std::string& output_name = "") {
+  const auto add = [&](const std::string& name, void (*body)(const Arguments&), const std::string& summary,
+                       const std::string& example, const std::string& output_name = "") {
     const Command command = words.subcommand(name, summary, "  vexact words " + name + " " + example);
     command.option("FILE", &arguments->file, "A text; the default is -, standard input");
     if (!output_name.empty()) {
@@ -145,7 +155,7 @@ void add_words(const Command& vexact) {
     }
     arguments->common.declare(command);
     command.action([arguments, body] {
-      body(*arguments, arguments->common.run_options());
+      body(*arguments);
       return Status::done;
     });
     return command;

@@ -27,7 +27,6 @@ struct Cut {
 
 /// A piece ends with the last separator in sight. If there is none, it ends after a whole pair of characters.
 Cut cut(std::string_view ahead, const RunOptions& options) {
-  if (ahead.size() < piece_bytes) return {ahead};
   const auto last = std::find_if(ahead.rbegin(), ahead.rend(), detail::is_separator);
   if (last != ahead.rend()) return {{ahead.begin(), last.base()}};
   const std::string_view whole = without_last_character(ahead);
@@ -37,10 +36,12 @@ Cut cut(std::string_view ahead, const RunOptions& options) {
 
 }  // namespace
 
-void for_each_piece(io::Input& input, Device device, const RunOptions& options, Progress& progress,
+void for_each_piece(io::Input& input, std::size_t piece_bytes, Device device, RunOptions options, Progress& progress,
                     const std::function<void(const Piece&)>& use) {
-  const std::shared_ptr<void> room =
-      device.is_cuda() ? detail::allocate(piece_bytes, detail::element_type<std::string_view>, device) : nullptr;
+  if (piece_bytes <= small_piece_bytes) options.threads = 1;
+  const std::shared_ptr<void> room = device.is_cuda() ? detail::allocate(static_cast<std::int64_t>(piece_bytes),
+                                                                         detail::element_type<std::string_view>, device)
+                                                      : nullptr;
   const auto placed = [&](std::string_view bytes) {
     const detail::Array host = detail::array_of(bytes);
     if (!room) return host;
@@ -50,13 +51,13 @@ void for_each_piece(io::Input& input, Device device, const RunOptions& options, 
   };
 
   if (input.peek(byte_order_mark.size()) == byte_order_mark) {
-    use({.text = {placed("   ")}, .is_mark = true});
+    use({.text = {placed("   ")}, .options = options, .is_mark = true});
     input.consume(byte_order_mark.size());
   }
   std::int64_t open = 0;
   for (std::string_view ahead; !(ahead = input.peek(piece_bytes)).empty();) {
-    const auto [bytes, unfinished] = cut(ahead, options);
-    use({{placed(bytes), open}, static_cast<std::int64_t>(input.position()), unfinished > 0});
+    const auto [bytes, unfinished] = ahead.size() < piece_bytes ? Cut{ahead} : cut(ahead, options);
+    use({{placed(bytes), open}, options, static_cast<std::int64_t>(input.position()), unfinished > 0});
     open = unfinished > 0 ? open + unfinished : 0;
     input.consume(bytes.size());
     progress.update(input.position(), input.size());

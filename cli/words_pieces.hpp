@@ -11,14 +11,18 @@
 
 namespace vexact::cli {
 
-/// No piece is longer. It is enough for every thread, and its positions still take only 16 MiB.
-inline constexpr std::size_t piece_bytes = std::size_t{2} << 20;
+/// A small piece stays in the cache from reading to writing, which take most of the time. It gets one thread, since
+/// others would only spin on cores that the rest of a pipeline needs.
+inline constexpr std::size_t small_piece_bytes = std::size_t{1} << 20;
+/// For a mapped file, when there is nothing to write.
+inline constexpr std::size_t large_piece_bytes = std::size_t{32} << 20;
 
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 /// Part of an input that the word functions can take by itself.
 struct Piece {
   detail::Text text;
+  RunOptions options;
   /// Where in the input it begins.
   std::int64_t offset = 0;
   /// It lies within one word, which goes on in the next piece.
@@ -27,8 +31,8 @@ struct Piece {
   bool is_mark = false;
 };
 
-/// Reads all the input, a piece at a time, and hands each to `use` on `device`.
-void for_each_piece(io::Input& input, Device device, const RunOptions& options, Progress& progress,
+/// Reads all the input, in pieces of up to `piece_bytes`, and hands each to `use` on `device`.
+void for_each_piece(io::Input& input, std::size_t piece_bytes, Device device, RunOptions options, Progress& progress,
                     const std::function<void(const Piece&)>& use);
 
 }  // namespace vexact::cli

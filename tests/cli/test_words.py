@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-PIECE = 2 << 20  # the command reads this many bytes at a time
+PIECE = 1 << 20  # the command reads this many bytes at a time, or 32 times as many to count a file
 MARK = b"\xef\xbb\xbf"
 WORD = re.compile(rb"[^ \t\n\v\f\r]+")
 CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL)
@@ -57,7 +57,7 @@ def test_short_texts(vexact, text):
 def test_words_across_pieces(vexact):
     generator = random.Random(1)
     words = ["".join(generator.choices("aé語🎉", k=generator.randint(1, 400))) for _ in range(100)]
-    check(vexact, MARK + " ".join(generator.choices(words, k=4500)).encode(), 100, piped=False)
+    check(vexact, MARK + " ".join(generator.choices(words, k=2500)).encode(), 100, piped=False)
 
 
 @pytest.mark.parametrize("shift", range(5))
@@ -67,9 +67,10 @@ def test_a_word_longer_than_a_piece(vexact, shift):
     check(vexact, text, [2, PIECE // 4 - 1, PIECE // 4, PIECE // 4 + 9, PIECE][shift], piped=shift % 2 == 0)
 
 
-def test_a_word_that_fills_its_pieces_exactly(vexact):
-    text = b"a" * (2 * PIECE - 2)
+def test_one_word_over_many_pieces(vexact):
+    text = b"a" * (33 * PIECE)
     assert vexact.json("words", "lengths", stdin=text) == {"lengths": {str(len(text)): 1}}
+    assert vexact.json("words", "lengths", vexact.file("text.txt", text)) == {"lengths": {str(len(text)): 1}}
     assert vexact.json("words", "count", stdin=text + b" ") == {"value": 1}
     assert vexact.run("words", "clamp", "--max", 1, stdin=text + b" b").stdout == b"a- b"
 
@@ -79,6 +80,7 @@ def test_printed_results(vexact):
     assert vexact.run("words", "count", stdin=text).stdout == b"4\n"
     assert vexact.run("words", "heads", stdin=text).stdout == b"0\n4\n8\n10\n"
     assert vexact.run("words", "positions", stdin=b"ab c").stdout == b"1\n2\n0\n1\n"
+    assert vexact.json("words", "heads", stdin=text) == {"value": [0, 4, 8, 10]}
     assert vexact.run("words", "swap-pairs", stdin=text).stdout == b"pgu qq  a qq"
     rows = [line.split() for line in vexact.run("words", "lengths", stdin=text).stdout.decode().splitlines()]
     assert [row[:2] for row in rows] == [["1", "1"], ["2", "2"], ["3", "1"]]
@@ -93,7 +95,12 @@ def test_a_file_can_be_its_own_output(vexact):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [(["clamp"], b"--max"), (["clamp", "--max", "-1"], b"--max"), (["heads", "absent.txt"], b"absent.txt")],
+    [
+        (["swap-pairs", "--json"], b"--json"),
+        (["clamp"], b"--max"),
+        (["clamp", "--max", "-1"], b"--max"),
+        (["heads", "absent.txt"], b"absent.txt"),
+    ],
 )
 def test_an_error_leaves_the_output_alone(vexact, arguments, cause):
     target = vexact.file("result", b"old")
