@@ -145,7 +145,7 @@ void copies() {
   Vector<float> there(large, Device::cuda());
   constexpr std::size_t bytes = large * sizeof(float);
   copy(there, pageable);
-  require(sum(there) == large, "an upload");
+  require(mean(there) == 1, "an upload");
   print_row("upload of 1 GiB, pageable", bytes,
             {{"vexact", [&] { copy(there, pageable); }},
              {"cudaMemcpy", [&] { cudaMemcpy(there.data(), pageable.data(), bytes, cudaMemcpyHostToDevice); }}},

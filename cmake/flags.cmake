@@ -6,6 +6,8 @@ set(vexact_float_flags -fno-fast-math -ffp-contract=off -fno-math-errno -fno-tra
 list(JOIN vexact_float_flags "," vexact_host_float_flags)
 target_compile_options(vexact_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;${vexact_float_flags}>"
+  # Loops that are to vectorise join conditions with & and |.
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-bitwise-instead-of-logical>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=false;--prec-div=true;--prec-sqrt=true;--expt-relaxed-constexpr>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,${vexact_host_float_flags}>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${VEXACT_WARNINGS_AS_ERRORS})

@@ -39,6 +39,8 @@ class PlacedTest : public testing::TestWithParam<Place> {
 }  // namespace vexact::test
 
 /// Declares a suite for TEST_P, as in `VEXACT_SUITE(Sums, every_place);`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define VEXACT_SUITE(Suite, places)                   \
   class Suite : public ::vexact::test::PlacedTest {}; \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::vexact::test::places()), ::testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)

@@ -164,7 +164,7 @@ class Exact {
     auto& answer = *static_cast<ExactReply*>(launch.reply);
     if (threadIdx.x < 2 * digit_count) {
       i64& digit = launch.counters->digits[threadIdx.x / digit_count][threadIdx.x % digit_count];
-      answer.digits[threadIdx.x / digit_count][threadIdx.x % digit_count] = __ldcg(&digit);
+      answer.digits[threadIdx.x / digit_count][threadIdx.x % digit_count] = read_past_l1(digit);
       digit = 0;
       __threadfence_system();
     }

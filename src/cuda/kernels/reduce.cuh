@@ -20,6 +20,12 @@ struct Words {
   u64 word[sizeof(T) / sizeof(u64)];
 };
 
+/// For what another block wrote.
+template <class T>
+__device__ __forceinline__ T read_past_l1(const volatile T& word) {
+  return word;
+}
+
 /// Lane 0 gets the result over the first `Lanes` lanes.
 template <int Lanes, class Partial>
 __device__ __forceinline__ Partial merge_warp(Partial own) {
@@ -69,7 +75,7 @@ __device__ __forceinline__ bool merge_grid(Partial& own, const Launch& launch) {
   for (u32 block = threadIdx.x; block < gridDim.x; block += block_threads) {
     Words<Partial> other;
 #pragma unroll
-    for (u32 i = 0; i < sizeof(other) / sizeof(u64); ++i) other.word[i] = __ldcg(&partials[block].word[i]);
+    for (u32 i = 0; i < sizeof(other) / sizeof(u64); ++i) other.word[i] = read_past_l1(partials[block].word[i]);
     own.merge(bit_cast<Partial>(other));
   }
   own = merge_block(own);
