@@ -195,6 +195,19 @@ TEST_P(Assignment, CopiesKeepEveryElementWhateverTheStrides) {
   }
 }
 
+/// Shaped like a row of a column-major Eigen matrix.
+struct MatrixRow {
+  static constexpr bool IsVectorAtCompileTime = true;  // NOLINT(readability-identifier-naming)
+
+  [[nodiscard]] const int* data() const { return matrix.data(); }
+  static int size() { return 3; }
+  static int innerStride() { return 2; }  // NOLINT(readability-identifier-naming)
+
+  std::array<int, 6> matrix{1, 10, 2, 20, 3, 30};
+};
+
+TEST(Operands, AStridedRowIsNotReadAsContiguous) { EXPECT_EQ(sum(MatrixRow()), 6); }
+
 template <class A, class B>
 concept Addable = requires(A&& a, B&& b) { std::forward<A>(a) + std::forward<B>(b); };
 

@@ -80,9 +80,7 @@ Array array_of(C& container) {
     if constexpr (requires { container.stride(); }) array.stride = container.stride();
   } else if constexpr (requires { container.innerStride(); }) {
     // Eigen's rows and blocks have data() and size() without being contiguous.
-    static_assert(
-        C::IsVectorAtCompileTime || requires { container.conservativeResize(0, 0); },
-        "pass a block of a matrix one row or column at a time");
+    static_assert(C::IsVectorAtCompileTime != 0, "pass a matrix a row or column at a time, or view its data()");
     array.stride = container.innerStride();
   } else if constexpr (!std::is_pointer_v<decltype(container.data())>) {
     array.device = device_of(array.data);
