@@ -8,7 +8,8 @@ function(vexact_has_pytest accepted python)
     set(${accepted} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(VEXACT_PYTEST_PYTHON python3 VALIDATOR vexact_has_pytest REQUIRED DOC "A Python with NumPy and pytest")
+find_program(VEXACT_PYTEST_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/build/venv/bin VALIDATOR vexact_has_pytest REQUIRED
+             DOC "A Python with NumPy and pytest")
 
 add_test(NAME command COMMAND ${VEXACT_PYTEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(command PROPERTIES
