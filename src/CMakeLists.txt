@@ -8,7 +8,8 @@ target_include_directories(vexact_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CM
 target_link_libraries(vexact_core PUBLIC vexact_flags PRIVATE vexact_highway OpenMP::OpenMP_CXX)
 set_target_properties(vexact_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_compile_options(vexact_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+target_compile_options(vexact_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>
+                                           $<$<CONFIG:Sanitize>:-O1>)
 
 if(VEXACT_HAS_CUDA)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)

@@ -4,6 +4,7 @@ pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(vexact_test_support STATIC ${sources})
+target_compile_options(vexact_test_support PRIVATE -O1)
 target_include_directories(vexact_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(vexact_test_support PUBLIC vexact_core vexact_highway GTest::gtest_main PkgConfig::mpfr)
 
@@ -12,7 +13,7 @@ target_link_libraries(vexact_test_support PUBLIC vexact_core vexact_highway GTes
 function(vexact_add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_tests ${sources})
-  target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   target_link_libraries(${name}_tests PRIVATE vexact_test_support ${ARGN})
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -33,7 +34,8 @@ class Blocks {
   /// `program` is null if the operands are contiguous arrays.
   Blocks(const Job& job, const Program* program, Range range) : job_(job), program_(program), range_(range) {
     if (program != nullptr) {
-      evaluator_.emplace(*program, static_cast<int>(std::min<i64>(tuning::tile, job.size)), false);
+      evaluator_ =
+          std::make_unique<Evaluator>(*program, static_cast<int>(std::min<i64>(tuning::tile, job.size)), false);
     }
   }
 
@@ -54,8 +56,7 @@ class Blocks {
     const i64 width = size_of(job_.x_lane());
     block.x = static_cast<const std::byte*>(job_.operands.front().plain()->data) + block.first * width;
     block.y = static_cast<const std::byte*>(job_.operands.back().plain()->data) + block.first * width;
-    block.ahead =
-        reinterpret_cast<std::uintptr_t>(block.x) + (sweeps == 1 ? tuning::prefetch_bytes : block.size * width);
+    block.ahead = reinterpret_cast<std::uintptr_t>(block.x) + (sweeps == 1 ? lead_ : block.size * width);
     block.second_stream = reinterpret_cast<std::uintptr_t>(block.y) - reinterpret_cast<std::uintptr_t>(block.x);
     return true;
   }
@@ -66,7 +67,8 @@ class Blocks {
   const Job& job_;
   const Program* program_;
   Range range_;
-  std::optional<Evaluator> evaluator_;
+  int lead_ = tuning::prefetches_far() ? tuning::far_prefetch_bytes : tuning::near_prefetch_bytes;
+  std::unique_ptr<Evaluator> evaluator_;
 };
 
 /// Runs `pass(blocks, partial)` on each thread's share, and merges the partials in order. `result` starts empty.

@@ -70,7 +70,7 @@ HWY_INLINE void for_each_span(const PlainText text, const Visit& visit, i64 lead
   if (lead_in > 0) step(edge_span(text, lead_in - span_bytes), lead_in - span_bytes);
   i64 begin = lead_in;
   for (Classes before = classify_before(text, begin); begin + span_bytes <= text.size; begin += span_bytes) {
-    hwy::Prefetch(text.bytes + std::min(begin + tuning::prefetch_bytes, text.size));
+    hwy::Prefetch(text.bytes + std::min(begin + tuning::far_prefetch_bytes, text.size));
     const Classes here = classify(text.bytes + begin);
     step(span_of(here, before), begin);
     before = here;

@@ -14,7 +14,11 @@
 namespace vexact::detail::cuda {
 namespace {
 
-/// As many blocks as run at once. A reduction launches just those, so each pays for its merge only once.
+/// A reduction launches one wave of blocks, so each pays for its merge only once. In the exact pass some blocks are
+/// much slower than others, and with more waves the multiprocessors still finish together.
+constexpr int exact_waves = 4;
+
+/// As many blocks as run at once.
 i64 one_wave(const void* function, Device device) {
   static std::mutex mutex;
   static std::map<std::pair<const void*, int>, int> known;
@@ -23,7 +27,7 @@ i64 one_wave(const void* function, Device device) {
   if (resident == 0) {
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, block_threads, 0), "loading a kernel");
   }
-  return std::min(resident * properties(device).multiprocessors, Kernel::most_reduction_blocks);
+  return i64{resident} * properties(device).multiprocessors;
 }
 
 }  // namespace
@@ -49,7 +53,8 @@ Kernel::Kernel(const Job& job, Pass pass) : size_(job.size) {
   } else {
     function_ = compiled(generate(Program(job.operands), {}, pass, arguments_), job.device);
   }
-  most_blocks_ = one_wave(function_, job.device);
+  const int waves = pass.family == Family::exact ? exact_waves : 1;
+  most_blocks_ = std::min<i64>(waves * one_wave(function_, job.device), most_reduction_blocks);
 }
 
 Kernel::Kernel(const Program& program, std::span<const Layout> outputs, i64 size, Device device)

@@ -47,6 +47,12 @@ Scalar run(const Task& task, Reduction reduction, Type type, i64 ddof) {
   if (task.worth_enclosing(work, type)) {
     if (const Bounds bounds = task.enclose(work); bounds.hold()) {
       if (work == Work::extremes) return extremes_of(task, bounds.extremes).answer(reduction);
+      if (reduction == Reduction::sum || reduction == Reduction::dot || reduction == Reduction::norm) {
+        const Enclosure& value = work == Work::sum ? bounds.sum : bounds.products;
+        const Rounding quick =
+            (type == Type::f32 ? round_in_hardware<f32> : round_in_hardware<f64>)(value, work == Work::squares);
+        if (quick.decided) return {type, quick.bits};
+      }
       if (const auto answer = moments_of(task, bounds).answer(reduction, type, ddof)) return *answer;
     }
   }

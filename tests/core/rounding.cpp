@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "core/exact/round.hpp"
@@ -39,6 +40,32 @@ TEST(Rounding, AgreesWithTheHardwareOnSingleOperations) {
     product.high.add(product.low);
     ASSERT_EQ(detail::bit_cast<double>(round(product, {}, detail::format_of<double>()).bits), a * b);
   }
+}
+
+TEST(Rounding, TheShortcutNeverDisagrees) {
+  Random random(2);
+  int decided = 0;
+  for (int i = 0; i < 100000; ++i) {
+    // On an f32 midpoint or its square, with ends a hair to either side.
+    const bool root = i % 2 == 0;
+    const double midpoint = std::ldexp(static_cast<double>(between(random, 1 << 24, 1 << 25)),
+                                       static_cast<int>(between(random, -180, 110)));
+    const double head = root ? midpoint * midpoint : (i % 4 == 1 ? midpoint : -midpoint);
+    const auto hair = [&] {
+      return std::ldexp(head * static_cast<double>(between(random, -2, 2)), -static_cast<int>(between(random, 45, 60)));
+    };
+    const auto [below, above] = std::minmax({hair(), hair()});
+    Interval value;
+    value.add(Enclosure{head, below, above});
+    const auto check = [&]<class T>(T) {
+      const detail::Rounding quick = detail::round_in_hardware<T>({head, below, above}, root);
+      const detail::Rounding full = round(value, {.root = root}, detail::format_of<T>());
+      decided += quick.decided ? 1 : 0;
+      return !quick.decided || (full.decided && full.bits == quick.bits);
+    };
+    ASSERT_TRUE(check(0.0F) && check(0.0)) << i;
+  }
+  EXPECT_GT(decided, 40000);
 }
 
 TEST(Rounding, DecidesOnlyWhenBothEndsHaveTheSameBits) {

@@ -115,4 +115,23 @@ VEXACT_PORTABLE_CALL Rounding round(const Interval& value, Quotient quotient, Fo
   return {true, candidate | (negative ? format.sign : 0)};
 }
 
+/// A shortcut for a sum, or for an f32 root, that takes a third off a short call. What it leaves undecided `round` may
+/// still decide. The hardware rounds each end once to f64. For f32 that would be rounding twice, so the ends are first
+/// moved outwards by more than the f64 steps can have erred.
+template <class T>
+VEXACT_PORTABLE Rounding round_in_hardware(const Enclosure& value, bool root) {
+  f64 low = value.head + value.below;
+  f64 high = value.head + value.above;
+  if constexpr (same_type<T, f32>) {
+    low = root ? op::sqrt(low) : low;
+    high = root ? op::sqrt(high) : high;
+    low -= magnitude(low) * 0x1p-50;
+    high += magnitude(high) * 0x1p-50;
+  } else if (root) {
+    return {false, 0};
+  }
+  const auto result = static_cast<T>(low);
+  return {result == static_cast<T>(high) && result != 0, bit_cast<Bits<T>>(result)};
+}
+
 }  // namespace vexact::detail
