@@ -14,7 +14,7 @@ void Blocks::evaluate(Evaluator& evaluator, Block& block) const {
   // While this tile is reduced, fetch the next one of two of the inputs.
   block.ahead = reinterpret_cast<std::uintptr_t>(block.x);
   block.second_stream = 0;
-  if (!tuning::prefetches_far()) return;
+  if (!tuning::prefetches_far()) block.sweeps *= tuning::near_tile_fraction;
   bool first = true;
   for (const Layout& input : program_->inputs) {
     if (!input.is_contiguous()) continue;
