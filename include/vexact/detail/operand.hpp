@@ -71,6 +71,7 @@ inline constexpr Type element_type = type_of<element_t<E>>;
 template <Container C>
 Array array_of(C& container) {
   // Writability is checked at compile time, so one untyped form serves inputs and outputs.
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it
   Array array{const_cast<std::remove_const_t<Pointee<C>>*>(raw_pointer(container.data())),
               static_cast<std::int64_t>(container.size()), 1, type_of<Pointee<C>>};
   if constexpr (requires {
