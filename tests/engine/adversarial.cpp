@@ -91,6 +91,19 @@ TEST_P(Adversarial, DoubleResiduesAllRoundUp) {
   }
 }
 
+// Rounding to nearest would lose the last term, whichever its sign.
+TEST_P(Adversarial, OneThreadRoundsOutward) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Value sign : {1, -1}) {
+      const Values x = for_one_gpu_thread({1, two_to(-60), sign * two_to(-120)});
+      const Values y = for_one_gpu_thread({1, sign, 1});
+      EXPECT_TRUE(is_enclosed(device(), type, Work::sum, x)) << name_of(type) << ' ' << sign;
+      EXPECT_TRUE(is_enclosed(device(), type, Work::squares, x)) << name_of(type) << ' ' << sign;
+      EXPECT_TRUE(is_enclosed(device(), type, Work::products, x, y)) << name_of(type) << ' ' << sign;
+    }
+  }
+}
+
 // The second block tries the first one's anchor. Its totals go out, to the window's edge or far past it, and come back.
 TEST_P(Adversarial, TotalsLeaveTheAnchorsWindowAndReturn) {
   constexpr int turn = chain_counts.back();

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "cpu/tuning.hpp"
+#include "cuda/kernels/launch.hpp"
 
 namespace vexact::test {
 namespace {
@@ -165,6 +166,13 @@ Values pile_up(Pileup pileup, int chains, int scale) {
   Values values(block);
   for (int i = 0; i < block; ++i) values[i] = std::ldexp(pileup_term(pileup, i / chains, block / chains), scale);
   return values;
+}
+
+Values for_one_gpu_thread(const Values& values) {
+  constexpr std::size_t apart = detail::cuda::block_threads;
+  Values spaced(values.empty() ? 0 : (values.size() - 1) * apart + 1);
+  for (std::size_t i = 0; i < values.size(); ++i) spaced[i * apart] = values[i];
+  return spaced;
 }
 
 }  // namespace vexact::test

@@ -62,4 +62,8 @@ inline constexpr std::array chain_counts{2, 4, 8, 16, 32};
 /// One block, times 2^`scale`, and not yet rounded to a type.
 Values pile_up(Pileup pileup, int chains, int scale = 0);
 
+/// A few values, with so many zeros between that one thread of a GPU gets them all. Its roundings are then the only
+/// ones, where the slack from merging many threads' bounds would hide them.
+Values for_one_gpu_thread(const Values& values);
+
 }  // namespace vexact::test

@@ -85,10 +85,14 @@ void move_to_an_end(Random& random, Case& drawn) {
 }
 
 void draw_data(Random& random, Device device, Case& drawn) {
-  if (drawn.x.type >= Type::f32 && drawn.x.type == drawn.y.type && one_in(random, 25)) {
+  // Zeros leave these results where they were steered.
+  const bool in_one_thread =
+      device.is_cuda() && one_in(random, 8) &&
+      (drawn.reduction == Reduction::sum || drawn.reduction == Reduction::norm || drawn.reduction == Reduction::dot);
+  if (!in_one_thread && drawn.x.type >= Type::f32 && drawn.x.type == drawn.y.type && one_in(random, 25)) {
     draw_pileup(random, drawn);
   } else {
-    const std::int64_t size = draw_size(random, device);
+    const std::int64_t size = in_one_thread ? between(random, 2, 8) : draw_size(random, device);
     drawn.x.values = draw(random, drawn.x.type, size);
     if (drawn.is_pair()) {
       // A constant lets the products cancel as x does.
@@ -99,6 +103,9 @@ void draw_data(Random& random, Device device, Case& drawn) {
   }
   if (is_rounded(drawn.reduction) && !one_in(random, 3)) {
     steer_to_midpoint(random, drawn.reduction, drawn.rounded(), drawn.options.ddof, drawn.x, drawn.y);
+  }
+  if (in_one_thread) {
+    for (Column* column : {&drawn.x, &drawn.y}) column->values = for_one_gpu_thread(column->values);
   }
   // NaNs that are to be skipped come last, and leave the result where it was steered.
   if (!drawn.options.skip_nan) return;
