@@ -33,6 +33,13 @@ class Text {
   void append(std::integral auto number) { text += std::to_string(number); }
 };
 
+/// Whether the kernel is an integer sum of bytes. A cast saturates, so a widened byte still fits one.
+bool sums_bytes(const Program& program, Pass pass) {
+  const Step& result = program.steps[program.results.front()];
+  return pass.family == Family::exact && pass.work == Work::sum && result.kind == Kind::cast &&
+         !is_float(result.type) && size_of(program.steps[result.operands[0]].type) == 1;
+}
+
 void choose_shape(const Program& program, std::span<const Layout> outputs, Arguments& arguments) {
   if (program.steps.size() > longest_unrolled) return;
   int widest = 0;
@@ -103,7 +110,9 @@ void add_load(Text& code, const Program& program, Arguments& arguments) {
       arguments.words.push_back(reinterpret_cast<std::uintptr_t>(input.data));
     } else {
       code.add("    Pack<", input.type, ", W> in", i, ";\n");
+      loads.add("read(");
       add_pack(loads, input, arguments);
+      loads.add(")");
     }
     loads.add(";\n");
   }
@@ -136,14 +145,14 @@ void add_store(Text& code, const Program& program, std::span<const Layout> outpu
   code.add("  }\n");
 }
 
-void add_algorithm(Text& code, Pass pass) {
+void add_algorithm(Text& code, const Program& program, Pass pass) {
   constexpr std::array works{"sum", "squares", "products", "extremes", "stats"};
   const char* const work = works[static_cast<std::size_t>(pass.work)];
   switch (pass.family) {
     case Family::enclose:
       return code.add("Reduce<Enclose<Source::X, Work::", work, ">>");
     case Family::exact:
-      return code.add("Reduce<Exact<Source::X, Work::", work, ">>");
+      return code.add("Reduce<Exact<Source::X, Work::", work, ">", sums_bytes(program, pass) ? ", true>" : ">");
     case Family::distance:
       return code.add("Reduce<LargestGap>");
     case Family::compare:
@@ -178,7 +187,7 @@ std::string generate(const Program& program, std::span<const Layout> outputs, Pa
   code.add("  u64 word[", arguments.words.size(), "];\n};\nextern \"C\" __global__ __launch_bounds__(Source::threads, ",
            program.steps.size() > longest_unrolled || !outputs.empty() ? 1 : 2, ") void ", generated_kernel_name,
            "(const __grid_constant__ Source source, const __grid_constant__ Launch launch) {\n  ");
-  add_algorithm(code, pass);
+  add_algorithm(code, program, pass);
   code.add("::run(source, launch);\n}\n}\n");
   return std::move(code.text);
 }

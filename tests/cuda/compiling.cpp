@@ -50,6 +50,10 @@ TEST(Compiling, EveryKernelInEveryLane) {
   }
 }
 
+TEST(Compiling, ASumOfBytes) {
+  EXPECT_TRUE(compiles(std::array{place(Type::i8, {1}, Device::cpu()).cast(Type::i64)}, {Family::exact, Work::sum}));
+}
+
 TEST(Compiling, AGpuNewerThanNvrtcGetsPtx) {
   const std::string source = source_of(std::array{Graph::iota(1)}, {Family::assign});
   EXPECT_NE(detail::cuda::compile(source, 999).find(".entry vexact_kernel"), std::string::npos);

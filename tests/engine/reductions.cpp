@@ -49,6 +49,20 @@ void check_types(std::initializer_list<Type> types, Device device) {
 
 TEST_P(Reductions, HalfFloats) { check_types({Type::f16, Type::bf16}, device()); }
 TEST_P(Reductions, Bytes) { check_types({Type::boolean, Type::u8, Type::i8}, device()); }
+
+// A GPU adds up each pack of bytes by itself first. These are the largest totals that a pack can have.
+TEST_P(Reductions, SumsOfBytesAtTheirLimits) {
+  for (const auto& [type, value] : {std::pair{Type::i8, -128}, {Type::i8, 127}, {Type::u8, 255}, {Type::boolean, 1}}) {
+    constexpr std::int64_t size = 100'003;
+    const Graph x = place(type, Values(size, value), device(), {.offset = 3});
+    const auto sum_of = [](const Graph& terms) {
+      return value_of(detail::reduce(Reduction::sum, std::span(&terms, 1), {}, {}));
+    };
+    EXPECT_EQ(sum_of(x), size * value);
+    EXPECT_EQ(sum_of(x.cast(Type::u64)), size * std::max(value, 0));
+  }
+}
+
 TEST_P(Reductions, IntegersOf16Bits) { check_types({Type::u16, Type::i16}, device()); }
 TEST_P(Reductions, IntegersOf32Bits) { check_types({Type::u32, Type::i32}, device()); }
 TEST_P(Reductions, IntegersOf64Bits) { check_types({Type::u64, Type::i64}, device()); }

@@ -80,17 +80,26 @@ __device__ __forceinline__ bool merge_grid(Partial& own, const Launch& launch) {
   return true;
 }
 
-/// The whole of a reduction's kernel.
-template <class Fold>
+/// The whole of a reduction's kernel. `SumsBytes` promises a plain sum of integers that each fit a byte. A pack of
+/// those is added up in 32 bits and folded as one element, since a 128-bit addition for each byte would outlast its
+/// load.
+template <class Fold, bool SumsBytes = false>
 struct Reduce {
   template <int Width, class Source, class Loaded>
   __device__ __forceinline__ void take(const Source& source, const Loaded& loaded, i64 index) {
+    if constexpr (SumsBytes) {
+      i32 total = 0;
 #pragma unroll
-    for (int k = 0; k < Width; ++k) {
-      const auto item = source.item(loaded, k, index + k);
-      fold.add(item.x, item.y, index + k);
-      // Lanes that part at a loop of atomics do not meet again by themselves. Whole warps take the wide packs.
-      if constexpr (Width > 1 && Fold::diverges) __syncwarp();
+      for (int k = 0; k < Width; ++k) total += static_cast<i32>(source.item(loaded, k, index + k).x);
+      fold.add(total, total, index);
+    } else {
+#pragma unroll
+      for (int k = 0; k < Width; ++k) {
+        const auto item = source.item(loaded, k, index + k);
+        fold.add(item.x, item.y, index + k);
+        // Lanes that part at a loop of atomics do not meet again by themselves. Whole warps take the wide packs.
+        if constexpr (Width > 1 && Fold::diverges) __syncwarp();
+      }
     }
   }
 

@@ -49,6 +49,16 @@ __device__ __forceinline__ Pack<T, Width>& pack_at(const u64* word, i64 index) {
   return *reinterpret_cast<Pack<T, Width>*>(global_pointer<T>(word[0]) + offset);
 }
 
+/// Bytes are read as 32-bit words. Left alone, the compiler splits them into 16-bit halves, which are slow to unpack.
+template <class T, int Width>
+__device__ __forceinline__ Pack<T, Width> read(const Pack<T, Width>& pack) {
+  if constexpr (sizeof(T) == 1 && Width >= 4) {
+    return bit_cast<Pack<T, Width>>(reinterpret_cast<const Pack<u32, Width / 4>&>(pack));
+  } else {
+    return pack;
+  }
+}
+
 /// A scalar that is read when the kernel runs.
 template <class T>
 __device__ __forceinline__ T scalar_at(u64 address) {
