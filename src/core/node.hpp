@@ -26,6 +26,9 @@ struct Layout {
   friend bool operator==(const Layout&, const Layout&) = default;
 };
 
+/// Whether an array can be handed to a kernel or to the driver as it is.
+inline bool is_contiguous(const Array& array) { return array.stride == 1 || array.size <= 1; }
+
 enum class Kind : u8 { load, constant, iota, cast, apply };
 
 /// One step of a `Graph`. The operands of an `apply` already have the type that it is computed in.

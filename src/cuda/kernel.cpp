@@ -43,7 +43,7 @@ void Arguments::add_array(const Layout& layout) {
   has_arrays_ = true;
 }
 
-Kernel::Kernel(const Job& job, Pass pass) : size_(job.size) {
+Kernel::Kernel(const Job& job, Pass pass) : size_(job.size), most_turns_alone_(turns_for_one_block) {
   if (std::ranges::all_of(job.operands, &Graph::plain)) function_ = plain_kernel(pass, job.x_lane());
   if (function_ != nullptr) {
     arguments_.width = pack_bytes / size_of(job.x_lane());
@@ -68,8 +68,7 @@ void Kernel::enqueue(Launch launch, Stream stream) {
   launch.head = packed ? arguments_.head : 0;
   launch.tiles = packed ? (size_ - launch.head) / tile : 0;
   const i64 turns = launch.tiles + divide_up(size_ - launch.head - launch.tiles * tile, turn);
-  const bool alone = launch.partials != nullptr && turns <= turns_for_one_block;
-  const auto blocks = static_cast<unsigned>(alone ? 1 : std::min(turns, most_blocks_));
+  const auto blocks = static_cast<unsigned>(turns <= most_turns_alone_ ? 1 : std::min(turns, most_blocks_));
   std::array<void*, 2> parameters{arguments_.words.data(), &launch};
   check(cudaLaunchKernel(function_, blocks, arguments_.threads, parameters.data(), 0, stream), "launching a kernel");
 }

@@ -52,6 +52,8 @@ class Kernel {
   Arguments arguments_;
   i64 size_;
   i64 most_blocks_ = 0;
+  /// Up to this many turns go to a single block.
+  i64 most_turns_alone_ = 1;
 };
 
 }  // namespace vexact::detail::cuda

@@ -24,6 +24,13 @@ Scalar whole_number(const Dyadic& value, Type type) {
   return {type, value.is_negative() ? -size : size};
 }
 
+/// The variance or, with `root`, the stdev.
+Scalar deviation(const Moments& moments, const Dyadic& spread, bool root, Type type, i64 ddof) {
+  if (moments.count <= ddof || moments.special_kinds != 0) return {type, format_of(type).nan()};
+  const u128 divisor = static_cast<u128>(moments.count) * static_cast<u128>(moments.count - ddof);
+  return {type, round(spread, {divisor, root}, format_of(type))};
+}
+
 /// The first pass is used only on counts that an f64 holds exactly.
 template <class T>
 [[gnu::always_inline]] inline Certified certified(const BoundedMoments& moments, Reduction reduction, i64 ddof) {
@@ -86,8 +93,7 @@ Scalar Moments::answer(Reduction reduction, Type type, i64 ddof) const {
   const Format format = format_of(type);
   const bool root = reduction == Reduction::norm || reduction == Reduction::stdev;
   if (reduction == Reduction::variance || reduction == Reduction::stdev) {
-    if (count <= ddof || special_kinds != 0) return {type, format.nan()};
-    return {type, round(spread(), {static_cast<u128>(count) * static_cast<u128>(count - ddof), root}, format)};
+    return deviation(*this, spread(), root, type, ddof);
   }
   if (special_kinds != 0) return {type, special::result(special_kinds, root, format)};
   const auto divisor = static_cast<u128>(reduction == Reduction::mean ? count : 1);
@@ -101,8 +107,9 @@ void Moments::fill_sums(Summary& summary, Type type) const {
 
 void Moments::fill_squares(Summary& summary, Type type, i64 ddof) const {
   summary.norm = answer(Reduction::norm, type, 0);
-  summary.variance = answer(Reduction::variance, type, ddof);
-  summary.stdev = answer(Reduction::stdev, type, ddof);
+  const Dyadic shared = spread();
+  summary.variance = deviation(*this, shared, false, type, ddof);
+  summary.stdev = deviation(*this, shared, true, type, ddof);
 }
 
 std::optional<Scalar> BoundedMoments::answer(Reduction reduction, Type type, i64 ddof) const {

@@ -23,9 +23,7 @@ bool coincide(const Layout& output, const Layout& input, i64 size) {
 
 void check_overlaps(std::span<const Layout> outputs, std::span<const Layout> inputs, i64 size) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (overlaps_itself(outputs[i])) {
-      throw ValueError(output_name(i, outputs.size()) + " overlaps itself, as with a stride of zero");
-    }
+    refuse_self_overlap(outputs[i], i, outputs.size());
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
       if (overlap(outputs[i], outputs[earlier])) {
         throw ValueError("outputs " + std::to_string(earlier) + " and " + std::to_string(i) + " overlap");
@@ -40,6 +38,11 @@ void check_overlaps(std::span<const Layout> outputs, std::span<const Layout> inp
 }
 
 }  // namespace
+
+void refuse_self_overlap(const Layout& output, std::size_t index, std::size_t outputs) {
+  if (overlaps_itself(output))
+    throw ValueError(output_name(index, outputs) + " overlaps itself, as with a stride of zero");
+}
 
 void assign_unnamed(std::span<const Graph> outputs, std::span<const Graph> values, const RunOptions& options) {
   check_threads(options.threads);

@@ -1,12 +1,9 @@
 // Moves arrays between devices.
 
-#include "engine/copy.hpp"
-
 #include <array>
 #include <string>
 
 #include "core/operation.hpp"
-#include "core/overlap.hpp"
 #include "engine/assign.hpp"
 #include "engine/backends.hpp"
 #include "engine/checks.hpp"
@@ -48,7 +45,7 @@ void copy_staged(const Array& host, const Array& gpu, bool uploading, const RunO
 }
 
 void copy_between_devices(const Array& to, const Array& from, const RunOptions& options) {
-  if (!is_contiguous(to)) refuse_self_overlap(to);
+  if (!is_contiguous(to)) refuse_self_overlap(Layout::of(to));
   // A stream belongs to one GPU: with two, it is the destination's.
   const bool uploading = to.device.is_cuda();
   const Array& gpu = uploading ? to : from;
@@ -76,10 +73,6 @@ void copy_between_devices(const Array& to, const Array& from, const RunOptions& 
 }
 
 }  // namespace
-
-void refuse_self_overlap(const Array& output) {
-  if (overlaps_itself(Layout::of(output))) throw ValueError("the output overlaps itself, as with a stride of zero");
-}
 
 void copy(const Array& destination, const Array& source, const RunOptions& options) {
   operation("copy", [&] {

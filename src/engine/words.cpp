@@ -11,8 +11,8 @@
 #include "core/overlap.hpp"
 #include "cpu/words.hpp"
 #include "cuda/words.hpp"
+#include "engine/assign.hpp"
 #include "engine/checks.hpp"
-#include "engine/copy.hpp"
 
 namespace vexact::detail {
 namespace {
@@ -113,7 +113,7 @@ class Call {
     }
     if (given_.data != nullptr && share_memory(array, given_)) throw ValueError("the output overlaps the text");
     if (is_contiguous(array)) return array;
-    refuse_self_overlap(array);
+    refuse_self_overlap(Layout::of(array));
     return staged_.emplace(array, contiguous_copy(array)).second;
   }
 
