@@ -18,7 +18,8 @@ inline void hold_to_peers_instruction_set() {
   if (HWY_STATIC_TARGET > HWY_AVX3 && (hwy::SupportedTargets() & HWY_AVX3) != 0)
     print_fact(std::string("a stand-in: it has AVX-512, but vexact is held to ") + hwy::TargetName(HWY_STATIC_TARGET) +
                " like its peers");
-  hwy::DisableTargets(better);
+  // Not `DisableTargets`: in Highway 1.0 the next query of the supported sets dispatches to the best one again.
+  hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & ~better);
 }
 
 }  // namespace vexact::bench
