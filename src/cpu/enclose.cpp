@@ -20,8 +20,9 @@ HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
 namespace {
 
-/// No term of a block goes through more roundings than this: one to form it, one for each turn of the loop, and at
-/// most five to join the chains and lanes. Summing with d roundings errs by d * unit_roundoff * sum(abs(term)).
+/// No term of a block goes through more roundings than this: one to form it, one for each turn of the loop (a wider
+/// group takes fewer), and at most five to join the chains and lanes. Summing with d roundings errs by d *
+/// unit_roundoff * sum(abs(term)).
 template <class T>
 f64 relative_error(const Block& block) {
   const int turns = block.size / Group<T>::size + 1;
@@ -56,7 +57,7 @@ class LargestTerm {
 
 /// f32 terms, summed in f64. There the products are exact, and can neither overflow nor underflow.
 /// `Work::stats` stands for a sum that has the sum of its squares beside it.
-template <Work Terms>
+template <Work Terms, class Turn>
 class WideSum {
  public:
   static f64 raise_anchor(f64 anchor, Block&) { return anchor; }
@@ -65,13 +66,13 @@ class WideSum {
     for (Vec<f64>& chain : total_) chain = hn::Zero(Tag<f64>());
   }
 
-  HWY_INLINE void add(const Group<f32>& group) {
-    for (int i = 0; i < Group<f32>::chains; ++i) {
+  HWY_INLINE void add(const Turn& group) {
+    for (int i = 0; i < Turn::chains; ++i) {
       const Vec<f64> x = widened(group.x, i);
       const Vec<f64> y = Terms == Work::products ? widened(group.y, i) : x;
       total_[i] = needs_sum(Terms) ? add_on_multiplier(total_[i], x) : hn::MulAdd(x, y, total_[i]);
     }
-    if (Terms == Work::sum || Terms == Work::products) largest_.add(group);
+    if constexpr (Terms == Work::sum || Terms == Work::products) largest_.add(group);
   }
 
   [[nodiscard]] static bool held() { return true; }
@@ -83,14 +84,14 @@ class WideSum {
   }
 
   /// By Cauchy and Schwarz, sum(abs(x)) is at most sqrt(n sum(x^2)).
-  HWY_INLINE void add_to(ErrorBudget& budget, const Block& block, const WideSum<Work::squares>& squares) const {
+  HWY_INLINE void add_to(ErrorBudget& budget, const Block& block, const WideSum<Work::squares, Turn>& squares) const {
     budget.add(total(), 0, relative_error<f32>(block) * std::sqrt(squares.total() * block.size));
   }
 
   [[nodiscard]] HWY_INLINE f64 total() const { return sum_of(total_); }
 
  private:
-  Vec<f64> total_[Group<f32>::chains];
+  Vec<f64> total_[Turn::chains];
   LargestTerm<f32, Terms> largest_;
 };
 
@@ -100,7 +101,7 @@ class WideSum {
 /// u = 2^(e - 52), so the step from one to the next is computed exactly, and so are their distances from the anchor and
 /// the sum of those over 16 lanes. A term less its step is the residue. It is at most u, and is formed with one
 /// rounding (any underflow being far below that, as e >= -900). So only the sum of the residues errs.
-template <Work Terms>
+template <Work Terms, class Turn>
 class AnchoredSum {
  public:
   /// An anchor with room for a whole block of terms as large as this block's, or NaN if there is none.
@@ -118,9 +119,9 @@ class AnchoredSum {
     for (Vec<f64>& chain : total_) chain = anchor_;
   }
 
-  HWY_INLINE void add(const Group<f64>& group) {
-    Vec<f64> residue[Group<f64>::chains];
-    for (int i = 0; i < Group<f64>::chains; ++i) {
+  HWY_INLINE void add(const Turn& group) {
+    Vec<f64> residue[Turn::chains];
+    for (int i = 0; i < Turn::chains; ++i) {
       const Vec<f64> before = total_[i];
       const Vec<f64> x = widened(group.x, i);
       const Vec<f64> y = Terms == Work::products ? widened(group.y, i) : x;
@@ -139,19 +140,22 @@ class AnchoredSum {
       if (Terms != Work::squares) moved_ = hn::Or(moved_, hn::Xor(total_[i], anchor_));
     }
     // Joined at once, to spare a register.
-    residues_ = hn::Add(residues_, hn::Add(residue[0], residue[1]));
+    residues_ = hn::Add(residues_, joined<Turn::chains>(residue));
   }
 
   /// Whether the sign, the exponent and four more bits of every total were the anchor's.
   [[nodiscard]] HWY_INLINE bool held() const {
     const Tag<u64> tag;
     Vec<f64> moved = moved_;
-    if (Terms == Work::squares) moved = hn::Or(hn::Xor(total_[0], anchor_), hn::Xor(total_[1], anchor_));
+    if (Terms == Work::squares) {
+      for (const Vec<f64>& chain : total_) moved = hn::Or(moved, hn::Xor(chain, anchor_));
+    }
     return hn::AllTrue(tag, hn::Eq(hn::ShiftRight<48>(hn::BitCast(tag, moved)), hn::Zero(tag)));
   }
 
   HWY_INLINE void add_to(ErrorBudget& budget, const Block& block) const {
-    const Vec<f64> steps[] = {hn::Sub(total_[0], anchor_), hn::Sub(total_[1], anchor_)};
+    Vec<f64> steps[Turn::chains];
+    for (int i = 0; i < Turn::chains; ++i) steps[i] = hn::Sub(total_[i], anchor_);
     const f64 largest_residue = hn::GetLane(anchor_) * 0x1p-52;
     budget.add(sum_of(steps), hn::GetLane(hn::SumOfLanes(Tag<f64>(), residues_)),
                relative_error<f64>(block) * largest_residue * block.size);
@@ -161,7 +165,7 @@ class AnchoredSum {
   Vec<f64> anchor_;
   Vec<f64> moved_;
   Vec<f64> residues_;
-  Vec<f64> total_[Group<f64>::chains];
+  Vec<f64> total_[Turn::chains];
 };
 
 /// Stands in for the sum when only the extremes are wanted, to report a NaN.
@@ -195,16 +199,18 @@ struct Unneeded {
   static void update(Extremes&, const Block&) {}
 };
 
-template <class T, Work Terms>
-using SumOf = Choose<same_type<T, f32>, WideSum<Terms>, AnchoredSum<Terms>>;
+template <class T, Work Terms, class Turn>
+using SumOf = Choose<same_type<T, f32>, WideSum<Terms, Turn>, AnchoredSum<Terms, Turn>>;
 
 template <class T, Work Wanted>
 void enclose_blocks(Blocks& blocks, Estimate& estimate) {
   constexpr bool beside_squares = same_type<T, f32> && Wanted == Work::stats;
-  using Sum = Choose<needs_sum(Wanted), SumOf<T, beside_squares ? Work::stats : Work::sum>,
+  // Squares alone are so little work that narrow vectors would wait on the latency of the usual number of chains.
+  using Turn = Group<T, (Wanted == Work::squares && lanes<f64> <= 4 ? 2 : 1) * Group<T>::chains>;
+  using Sum = Choose<needs_sum(Wanted), SumOf<T, beside_squares ? Work::stats : Work::sum, Turn>,
                      Choose<Wanted == Work::extremes, NanWatch<T>, Unneeded>>;
-  using Products =
-      Choose<needs_products(Wanted), SumOf<T, Wanted == Work::products ? Work::products : Work::squares>, Unneeded>;
+  using Products = Choose<needs_products(Wanted),
+                          SumOf<T, Wanted == Work::products ? Work::products : Work::squares, Turn>, Unneeded>;
 
   f64 sum_anchor = 0;
   f64 products_anchor = 0;
@@ -219,7 +225,7 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
       Sum sum(sum_anchor);
       Products products(products_anchor);
       Choose<needs_extremes(Wanted), Limits<T, false>, Unneeded> limits;
-      sweep<T>(block, sum, products, limits);
+      sweep<T, Turn>(block, sum, products, limits);
       if (sum.held() && products.held()) {
         if constexpr (beside_squares) {
           sum.add_to(estimate.sum, block, products);

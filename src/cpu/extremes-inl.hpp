@@ -31,7 +31,8 @@ i64 find_bits(const Block& block, T value) {
   return no_index;
 }
 
-/// A sweep finds only the values. The few blocks that set a record are searched again, from L1, for the index.
+/// A sweep finds only the values. The few blocks that set a record are searched again, from L1, for the index. So is
+/// each block whose minimum is +0 while no -0 has been seen, and likewise for a maximum of -0.
 /// Without `IgnoreNan`, a block with a NaN gives nonsense.
 template <class T, bool IgnoreNan>
 class Limits {

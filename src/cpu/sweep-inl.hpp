@@ -24,9 +24,9 @@ template <class T>
 inline constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>()));
 
 /// What one turn of the loop reads: enough f64 vectors to hide an addition's latency, each with its own chain of sums.
-template <class T>
+template <class T, int Chains = sizeof(T) == 4 ? 4 : 2>
 struct Group {
-  static constexpr int chains = sizeof(T) == 4 ? 4 : 2;
+  static constexpr int chains = Chains;
   static constexpr int size = chains * lanes<f64>;
   static constexpr int vectors = size / lanes<T>;
 
@@ -52,11 +52,19 @@ HWY_INLINE Vec<T> whole_vector(const T* group, int which) {
   return hn::LoadU(Tag<T>(), group + i64{which} * lanes<T>);
 }
 
+/// The sum of `Count` chains, by halves.
+template <int Count>
+HWY_INLINE Vec<f64> joined(const Vec<f64>* chain) {
+  if constexpr (Count == 1) {
+    return *chain;
+  } else {
+    return hn::Add(joined<Count / 2>(chain), joined<Count / 2>(chain + Count / 2));
+  }
+}
+
 template <int Count>
 HWY_INLINE f64 sum_of(const Vec<f64> (&chain)[Count]) {
-  Vec<f64> sum = hn::Add(chain[0], chain[1]);
-  if constexpr (Count == 4) sum = hn::Add(sum, hn::Add(chain[2], chain[3]));
-  return hn::GetLane(hn::SumOfLanes(Tag<f64>(), sum));
+  return hn::GetLane(hn::SumOfLanes(Tag<f64>(), joined<Count>(chain)));
 }
 
 template <class V>
@@ -107,10 +115,10 @@ HWY_INLINE void prefetch(std::uintptr_t address) {
   }
 }
 
-/// Hands each group of the block to every part's `add`.
-template <class T, class... Part>
+/// Hands each group of the block, as a `Turn`, to every part's `add`.
+template <class T, class Turn = Group<T>, class... Part>
 HWY_INLINE void sweep(Block& block, Part&... parts) {
-  constexpr int size = Group<T>::size;
+  constexpr int size = Turn::size;
   constexpr int bytes = size * sizeof(T);
   const T* x = static_cast<const T*>(block.x);
   const T* y = static_cast<const T*>(block.y);
@@ -123,7 +131,7 @@ HWY_INLINE void sweep(Block& block, Part&... parts) {
   for (; i + size <= count; i += size, ahead += pace) {
     prefetch<bytes>(ahead);
     if (second_stream != 0) prefetch<bytes>(ahead + second_stream);
-    (parts.add(Group<T>{x + i, y + i, x + i}), ...);
+    (parts.add(Turn{x + i, y + i, x + i}), ...);
   }
   block.ahead = ahead;
   if (i == count) return;
@@ -146,7 +154,7 @@ HWY_INLINE void sweep(Block& block, Part&... parts) {
       padded[2][j] = x[j < count ? j : 0];
     }
   }
-  (parts.add(Group<T>{padded[0], padded[1], padded[2]}), ...);
+  (parts.add(Turn{padded[0], padded[1], padded[2]}), ...);
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE
