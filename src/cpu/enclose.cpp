@@ -21,8 +21,8 @@ namespace vexact::detail::cpu::HWY_NAMESPACE {
 namespace {
 
 /// No term of a block goes through more roundings than this: one to form it, one for each turn of the loop (a wider
-/// group takes fewer), and at most five to join the chains and lanes. Summing with d roundings errs by d *
-/// unit_roundoff * sum(abs(term)).
+/// group takes fewer), and at most five to join the chains and lanes.
+/// Summing with d roundings errs by d * unit_roundoff * sum(abs(term)).
 template <class T>
 f64 relative_error(const Block& block) {
   const int turns = block.size / Group<T>::size + 1;
