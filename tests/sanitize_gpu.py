@@ -70,6 +70,11 @@ def jobs():
     yield from gtest_jobs("labs", "--target-processes=all")
 
 
+def skipped(log):
+    """GoogleTest skipped a test, or pytest skipped all of them, as it does where their framework is missing."""
+    return re.search(r"^\[  SKIPPED \]|^=+ \d+ skipped", log.read_text(errors="replace"), re.MULTILINE)
+
+
 def passes(name, arguments):
     environment = os.environ | ENVIRONMENT
     if "Soak" in name:
@@ -77,7 +82,7 @@ def passes(name, arguments):
     log, started = LOGS / f"{name}.log", time.monotonic()
     with log.open("w") as output:
         status = subprocess.call([*SANITIZER, *arguments], env=environment, stdout=output, stderr=output)
-    verdict = "FAILED" if status else "SKIPPED" if "[  SKIPPED ]" in log.read_text(errors="replace") else "passed"
+    verdict = "FAILED" if status else "SKIPPED" if skipped(log) else "passed"
     print(f"{verdict:8}{time.monotonic() - started:6.0f} s  {name}\n", end="", flush=True)
     return verdict == "passed"
 
