@@ -182,7 +182,6 @@ TEST_P(Words, GoOnFromAnOpenWord) {
 }
 
 TEST_P(Words, ReadNothingBeyondTheText) {
-  if (device().is_cuda()) GTEST_SKIP() << "on a GPU this is for compute-sanitizer to show";
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::shared_ptr<void> pages(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                                     [&](void* start) { munmap(start, 3 * page); });
@@ -191,9 +190,14 @@ TEST_P(Words, ReadNothingBeyondTheText) {
   std::mt19937_64 random(5);
   for (std::size_t size = 1; size < 260; ++size) {
     const std::string text = random_text(random, size - 1, 5, Alphabet::ascii) + (size % 3 == 0 ? '\xf0' : 'a');
+    const WordResults expected = reference_words(text, 2);
+    // A GPU has no guard pages: compute-sanitizer sees a read beyond an allocation of the text's own size.
+    const Vector<char> placed(text, device());
+    expect_results(view(placed), expected, 2);
+    if (device().is_cuda()) continue;
     for (char* const start : {readable, readable + page - size}) {
       std::ranges::copy(text, start);
-      expect_results(view(start, size), reference_words(text, 2), 2);
+      expect_results(view(start, size), expected, 2);
     }
   }
 }
