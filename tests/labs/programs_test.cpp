@@ -38,10 +38,7 @@ class PortableLab : public PlacedTest {
 };
 INSTANTIATE_TEST_SUITE_P(, PortableLab, testing::ValuesIn(both_devices()), testing::PrintToStringParamName());
 
-TEST_P(PortableLab, MemoryModelPasses) {
-  EXPECT_NO_THROW(output_fields(program("memory_model"), "Test PASSED 🎉\n"));
-  EXPECT_TRUE(refuses(program("memory_model --tim"), "Usage"));
-}
+TEST_P(PortableLab, MemoryModelPasses) { EXPECT_NO_THROW(output_fields(program("memory_model"), "Test PASSED 🎉\n")); }
 
 TEST_P(PortableLab, StatisticsAreVexactsToSixDecimals) {
   const auto exact = stats(uniform(1024, std::mt19937(), 0, 2));
@@ -147,10 +144,11 @@ std::string vector_add_output(const Vector<int>& a, const Vector<int>& b) {
 }
 
 TEST_F(GpuLab, VectorAddIsVexacts) {
-  EXPECT_EQ(shell("gpu/vector_add").output, vector_add_output({1, 2, 3, 4, 5}, {1, 2, 3, 4, 5}));
+  const auto printed = [](const std::string& command) { return output_fields(command, R"(([\s\S]*))")[0]; };
+  EXPECT_EQ(printed("gpu/vector_add"), vector_add_output({1, 2, 3, 4, 5}, {1, 2, 3, 4, 5}));
   const std::string unequal = vector_add_output({1, 2, 3, 4, 5, 6, 7, 8, 9}, {0, 10, 20, 30, 40, 50, 60, 0, 10});
   for (const std::string shape : {"", "1 1", "2 3", "100 1024"}) {
-    EXPECT_EQ(shell("gpu/vector_add --unequal 9 " + shape).output, unequal) << shape;
+    EXPECT_EQ(printed("gpu/vector_add --unequal 9 " + shape), unequal) << shape;
   }
 }
 
@@ -171,9 +169,10 @@ TEST(Labs, RefuseBadSizes) {
 }
 
 TEST(Labs, PrintTheUsageForWrongArguments) {
-  for (const std::string command : {"w5", "w5 1 2", "w5_fused", "driver 1 2", "vector_add 5 2"}) {
+  for (const std::string command : {"memory_model --tim", "w5", "w5 1 2", "w5_fused", "driver 1 2", "vector_add 5 2"}) {
     EXPECT_TRUE(refuses("gpu/" + command, "Usage: "));
   }
+  EXPECT_TRUE(refuses("cpu/memory_model --tim", "Usage: "));
 }
 
 TEST(Labs, NameAMissingGpu) {

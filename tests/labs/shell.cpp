@@ -12,8 +12,8 @@
 namespace vexact::test {
 
 Outcome shell(const std::string& command) {
-  const std::string script =
-      "exec 2>&1; unset MAKEFLAGS; LABS='" LABS_SOURCE "'; cd '" LABS_BINARY "' || exit; " + command;
+  const std::string script = "exec 2>&1; unset MAKEFLAGS; LABS='" LABS_SOURCE "'; cd '" LABS_BINARY "' || exit; " +
+                             std::regex_replace(command, std::regex(R"((^|\| )gpu/)"), "$1$$VEXACT_LAB_LAUNCHER gpu/");
   std::FILE* const pipe = popen(script.c_str(), "r");  // NOLINT(bugprone-command-processor): as a user runs the labs
   if (pipe == nullptr) throw std::runtime_error("cannot run " + command);
   Outcome outcome;

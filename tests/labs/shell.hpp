@@ -14,6 +14,7 @@ struct Outcome {
 };
 
 /// Runs a command in the build's labs folder, which has the programs in cpu/ and gpu/. $LABS is their source folder.
+/// $VEXACT_LAB_LAUNCHER, such as compute-sanitizer, goes before a GPU program that starts a command or follows a pipe.
 Outcome shell(const std::string& command);
 
 /// The groups of `pattern` in the output of a command that must end with `status` and match all of it. Else it throws.
