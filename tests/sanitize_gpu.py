@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,8 +17,13 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 LOGS = BUILD / "gpu-sanitizer"
 
-# Some tests provoke CUDA errors on purpose. Every job needs a port, and the default range has ten.
-SANITIZER = ["compute-sanitizer", "--error-exitcode=1", "--report-api-errors=no", "--max-connections=200"]
+SANITIZER = [
+    "compute-sanitizer",
+    "--error-exitcode=1",
+    "--report-api-errors=no",  # some tests provoke them on purpose
+    "--max-connections=200",  # every job needs a port
+    "--launch-timeout=0",  # else a process hangs if it takes more than 10 s to reach CUDA
+]
 # The tool hangs if it follows the child of a death test, so it follows children only where they do the work.
 ALONE = "--target-processes=application-only"
 PYTEST = [sys.executable, "-B", "-m", "pytest", "-p", "no:cacheprovider"]
@@ -32,7 +38,7 @@ ENVIRONMENT = {
 }
 
 
-def gtest_jobs(program, follow=ALONE):
+def gtest_jobs(program):
     """One for each test, as some have billions of elements."""
     path = BUILD / f"tests/{program}_tests"
     wanted = "--gtest_filter=*/cuda:GpuLab.*"
@@ -41,7 +47,7 @@ def gtest_jobs(program, follow=ALONE):
             suite = line
             continue
         test = suite + line.split()[0]
-        yield f"{program}-{test.removesuffix('/cuda')}", [follow, path, f"--gtest_filter={test}"]
+        yield f"{program}-{test.removesuffix('/cuda')}", [ALONE, path, f"--gtest_filter={test}"]
 
 
 def python_jobs():
@@ -65,9 +71,8 @@ def jobs():
     yield from python_jobs()
     yield from command_jobs()
     yield "mpi", ["mpiexec", "--oversubscribe", "-n", "3", BUILD / "tests/mpi_tests"]
-    for program in ("engine", "words", "cuda"):
+    for program in ("engine", "words", "cuda", "labs"):
         yield from gtest_jobs(program)
-    yield from gtest_jobs("labs", "--target-processes=all")
 
 
 def skipped(log):
@@ -75,13 +80,37 @@ def skipped(log):
     return re.search(r"^\[  SKIPPED \]|^=+ \d+ skipped", log.read_text(errors="replace"), re.MULTILINE)
 
 
-def passes(name, arguments):
-    environment = os.environ | ENVIRONMENT
+def run_lab_programs(command, environment, output):
+    """Some of the programs that these tests start hang if the tool follows them, so each gets a tool of its own."""
+    *tool, tests, chosen = command
+    with tempfile.TemporaryDirectory() as folder:
+        launcher = {"VEXACT_LAB_LAUNCHER": " ".join([*tool, f"--log-file={folder}/%p"])}
+        status = subprocess.call([tests, chosen], env=environment | launcher, stdout=output, stderr=output)
+        reports = [report.read_text() for report in Path(folder).iterdir()]
+    output.writelines(reports)
+    # A status of 1 is what some tests expect, so it cannot stand for the tool's findings.
+    return status or not reports or not all("SUMMARY: 0 " in report for report in reports)
+
+
+def run(name, arguments, log):
+    command, environment = [*SANITIZER, *arguments], os.environ | ENVIRONMENT
     if "Soak" in name:
-        environment["OMP_NUM_THREADS"] = "1"  # racecheck loses track of launches from 16 threads
-    log, started = LOGS / f"{name}.log", time.monotonic()
+        environment["OMP_NUM_THREADS"] = "1"  # racecheck cannot keep track of launches from 16 threads
+    if name == "racecheck-words-WordStreams.RunOnManyStreamsAtOnce":
+        command.insert(1, "--force-blocking-launches")  # without it, the tool can hang once it has lost a launch
     with log.open("w") as output:
-        status = subprocess.call([*SANITIZER, *arguments], env=environment, stdout=output, stderr=output)
+        if "-labs-" in name and "Counting" not in name:
+            return run_lab_programs(command, environment, output)
+        return subprocess.call(command, env=environment, stdout=output, stderr=output)
+
+
+def passes(name, arguments):
+    log, started = LOGS / f"{name}.log", time.monotonic()
+    # Now and then racecheck loses a launch when several threads make them. Such a run shows nothing either way.
+    for _ in range(3):
+        status = run(name, arguments, log)
+        if b"Internal Sanitizer Error" not in log.read_bytes():
+            break
     verdict = "FAILED" if status else "SKIPPED" if skipped(log) else "passed"
     print(f"{verdict:8}{time.monotonic() - started:6.0f} s  {name}\n", end="", flush=True)
     return verdict == "passed"
