@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 3.1 CONFIG REQUIRED)
 
-nanobind_add_module(vexact_python NB_SUPPRESS_WARNINGS arrow.cpp columns.cpp module.cpp operand.cpp words.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(vexact_python NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(vexact_python PRIVATE vexact_core)
 target_compile_definitions(vexact_python PRIVATE VEXACT_VERSION="${PROJECT_VERSION}"
                                                  VEXACT_NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}")
@@ -13,8 +14,9 @@ set_target_properties(vexact_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_
 install(TARGETS vexact_python LIBRARY DESTINATION vexact COMPONENT python EXCLUDE_FROM_ALL)
 
 # With these links the package can be imported from the build tree.
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} vexact/*.py vexact/*.pyi vexact/py.typed)
-file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/vexact)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} vexact/*.py vexact/*.pyi vexact/py.typed)
 foreach(file IN LISTS files)
+  cmake_path(GET file PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${CMAKE_CURRENT_BINARY_DIR}/${file} SYMBOLIC)
 endforeach()

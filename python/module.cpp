@@ -11,10 +11,9 @@
 #include <string>
 #include <variant>
 
+#include "arguments.hpp"
 #include "cpu/threads.hpp"
 #include "engine/differences.hpp"
-#include "operand.hpp"
-#include "vexact/accumulator.hpp"
 #include "vexact/detail/formulas.hpp"
 #include "vexact/error.hpp"
 
@@ -23,26 +22,7 @@ namespace {
 
 using detail::Graph;
 using detail::Grouping;
-using detail::Op;
-using detail::Reduction;
 using detail::Scalar;
-using detail::Type;
-using TypeName = std::optional<std::string_view>;
-
-template <class Enum>
-Enum known(std::optional<Enum> found, std::string_view name) {
-  if (!found) throw ValueError("there is no operation " + std::string(name));
-  return *found;
-}
-
-Op parse_op(std::string_view name) { return known(detail::op_named(name), name); }
-Reduction parse_reduction(std::string_view name) { return known(detail::reduction_named(name), name); }
-
-std::optional<Type> parse_result_type(TypeName name) { return name ? std::optional(parse_type(*name)) : std::nullopt; }
-
-using Where = std::optional<const Operand*>;
-
-const Graph* graph_of(Where where) { return where ? &(*where)->graph : nullptr; }
 
 nb::object shape_of(const Operand& operand) {
   if (operand.graph.size() == detail::any_size) return nb::none();
@@ -58,29 +38,7 @@ std::optional<std::string> device_name(const Operand& operand) {
   return layout_of(operand.graph) ? std::optional(Device::cpu().name()) : std::nullopt;
 }
 
-nb::object number(const std::optional<Scalar>& value) {
-  if (!value) return nb::none();
-  if (detail::is_float(value->type)) return nb::float_(value->as<double>());
-  return detail::is_unsigned(value->type) ? nb::int_(value->as<std::uint64_t>()) : nb::int_(value->as<std::int64_t>());
-}
-
-nb::dict fields(const detail::Summary& summary) {
-  nb::dict named;
-  named["count"] = summary.count;
-  named["skipped"] = summary.skipped;
-  named["sum"] = number(summary.sum);
-  named["mean"] = number(summary.mean);
-  named["variance"] = number(summary.variance);
-  named["stdev"] = number(summary.stdev);
-  named["norm"] = number(summary.norm);
-  named["min"] = number(summary.min);
-  named["max"] = number(summary.max);
-  named["argmin"] = summary.argmin;
-  named["argmax"] = summary.argmax;
-  return named;
-}
-
-nb::dict fields(const Comparison& found) {
+nb::dict findings(const Comparison& found) {
   nb::dict named;
   named["count"] = found.count;
   named["mismatches"] = found.mismatches;
@@ -217,7 +175,7 @@ void bind_reductions(nb::module_& module) {
   module.def("compare", [](const Operand& actual, const Operand& expected, Where where, double rtol, double atol,
                            std::optional<std::uint64_t> max_ulps, bool nan_differs, bool bitwise, std::uintptr_t stream,
                            int threads) {
-    return fields(without_gil([&] {
+    return findings(without_gil([&] {
       return detail::compare(actual.graph, expected.graph,
                              {rtol, atol, max_ulps, nan_differs, stream_at(stream), threads, bitwise}, graph_of(where));
     }));
@@ -240,10 +198,6 @@ void bind_reductions(nb::module_& module) {
            })
       .def("merge", &RelativeError::merge)
       .def("value", &RelativeError::value);
-}
-
-void wait_for(const Operand& output, std::uintptr_t stream) {
-  output.graph.device().value_or(Device::cpu()).synchronize(stream_at(stream));
 }
 
 void bind_writers(nb::module_& module) {
@@ -277,39 +231,6 @@ void bind_writers(nb::module_& module) {
   });
 }
 
-void bind_accumulator(nb::module_& module) {
-  nb::class_<Accumulator>(module, "Accumulator")
-      .def(nb::init<>())
-      .def_prop_ro("count", &Accumulator::count)
-      .def_prop_ro("skipped", &Accumulator::skipped)
-      .def("merge", &Accumulator::merge)
-      .def("add",
-           [](Accumulator& self, const Operands& operands, Where where, bool skip_nan, std::uintptr_t stream,
-              int threads) {
-             // Only the merge touches `self`, and it holds the GIL, so threads can share an accumulator.
-             self.merge(without_gil([&] {
-               Accumulator part;
-               detail::accumulate(part, graphs_of(operands), {0, skip_nan, stream_at(stream), threads},
-                                  graph_of(where));
-               return part;
-             }));
-           })
-      .def("reduce",
-           [](const Accumulator& self, std::string_view name, TypeName as, std::int64_t ddof) {
-             return number(detail::reduce(parse_reduction(name), self, parse_result_type(as), ddof));
-           })
-      .def("summarize", [](const Accumulator& self, TypeName as,
-                           std::int64_t ddof) { return fields(detail::summarize(self, parse_result_type(as), ddof)); })
-      .def("to_bytes",
-           [](const Accumulator& self) {
-             const std::vector<std::byte> bytes = self.to_bytes();
-             return nb::bytes(bytes.data(), bytes.size());
-           })
-      .def_static("from_bytes", [](const nb::bytes& bytes) {
-        return Accumulator::from_bytes({static_cast<const std::byte*>(bytes.data()), bytes.size()});
-      });
-}
-
 }  // namespace
 }  // namespace vexact::python
 
@@ -327,6 +248,10 @@ NB_MODULE(_core, module) {
   bind_reductions(module);
   bind_writers(module);
   bind_accumulator(module);
+  bind_products(module);
+  bind_running(module);
+  bind_quantiles(module);
+  bind_array_accumulator(module);
   bind_arrow(module);
   bind_columns(module);
   bind_words(module);

@@ -78,8 +78,13 @@ auto without_gil(const Work& work) {
   return work();
 }
 
+void bind_accumulator(nb::module_& module);
+void bind_array_accumulator(nb::module_& module);
 void bind_arrow(nb::module_& module);
 void bind_columns(nb::module_& module);
+void bind_products(nb::module_& module);
+void bind_quantiles(nb::module_& module);
+void bind_running(nb::module_& module);
 void bind_words(nb::module_& module);
 
 }  // namespace vexact::python

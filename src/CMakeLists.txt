@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/highway.cmake)
 
 # The command, the Python module and the tests link this archive. Users link the shared library made from it.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp cpu/*.cpp engine/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS c/*.cpp core/*.cpp cpu/*.cpp engine/*.cpp)
 add_library(vexact_core STATIC ${sources})
 target_include_directories(vexact_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(vexact_core PUBLIC vexact_flags PRIVATE vexact_highway Threads::Threads ${CMAKE_DL_LIBS})
@@ -17,7 +17,8 @@ if(VEXACT_HAS_CUDA)
 
   # What NVRTC compiles: the kernel templates, and the headers of core/ that they include.
   file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*)
-  file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} core/exact/*.hpp core/functions/*.hpp)
+  file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} core/exact/*.hpp core/functions/*.hpp
+       core/*/portable_*.hpp)
   list(APPEND embedded ${folders} ../include/vexact/detail/names.hpp)
   foreach(name convert differences elementwise extremes finish floats pairs portable work)
     list(APPEND embedded core/${name}.hpp)

@@ -16,6 +16,7 @@ read in place, on the CPU or the GPU. The reductions share these options:
 from . import _core, testing, words
 from ._accumulator import Accumulator
 from ._array import Array
+from ._array_accumulator import ArrayAccumulator
 from ._compare import compare
 from ._core import DeviceError
 from ._expression import (
@@ -37,6 +38,8 @@ from ._expression import (
     where,
 )
 from ._functions import cos, erf, exp, expm1, log, log1p, rsqrt, sigmoid, sin, tanh
+from ._products import matmul
+from ._quantiles import median, quantile
 from ._reductions import (
     argmax,
     argmin,
@@ -59,12 +62,14 @@ from ._reductions import (
 )
 from ._results import Comparison, Comparisons, Stats
 from ._rows import layer_norm, log_softmax, logsumexp, rms_norm, softmax
+from ._running import cumsum
 
 __version__ = _core.version
 
 __all__ = [
     "Accumulator",
     "Array",
+    "ArrayAccumulator",
     "Comparison",
     "Comparisons",
     "DeviceError",
@@ -80,6 +85,7 @@ __all__ = [
     "cos",
     "count",
     "covariance",
+    "cumsum",
     "dot",
     "dot_into",
     "erf",
@@ -95,14 +101,17 @@ __all__ = [
     "log1p",
     "log_softmax",
     "logsumexp",
+    "matmul",
     "max",
     "max_abs_diff",
     "maximum",
     "mean",
+    "median",
     "min",
     "minimum",
     "norm",
     "norm_into",
+    "quantile",
     "rms_norm",
     "rsqrt",
     "scalar",
@@ -124,5 +133,5 @@ __all__ = [
 ]
 
 # Pickles name a class by its module, and should outlive any change to the private ones.
-for _public in (Accumulator, Array, Comparison, Comparisons, Expression, Stats):
+for _public in (Accumulator, Array, ArrayAccumulator, Comparison, Comparisons, Expression, Stats):
     _public.__module__ = __name__

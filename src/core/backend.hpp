@@ -13,6 +13,11 @@
 
 namespace vexact::detail {
 
+class DigitKernels;
+class ProductKernels;
+class QuantileKernels;
+class ScanKernels;
+
 class Backend {
  public:
   [[nodiscard]] virtual std::string describe(Device device) const = 0;
@@ -40,6 +45,13 @@ class Backend {
 
   /// Whether `assign` takes this plan of core/rows.hpp, whose rows must fit near the cores.
   [[nodiscard]] virtual bool holds_rows(const Plan& plan) const = 0;
+
+  // Each of these is declared in the folder of core/ with its name.
+
+  [[nodiscard]] virtual const ProductKernels& products() const = 0;
+  [[nodiscard]] virtual const ScanKernels& scans() const = 0;
+  [[nodiscard]] virtual const QuantileKernels& quantiles() const = 0;
+  [[nodiscard]] virtual const DigitKernels& digits() const = 0;
 
   /// Memory for work on a stream. It may be let go of as soon as that work is enqueued.
   [[nodiscard]] virtual std::shared_ptr<void> scratch(std::size_t bytes, Device device, Stream stream) const = 0;

@@ -54,7 +54,7 @@ Operands::~Operands() {
 }
 
 Graph graph_of(Node node) {
-  node.has_stages = node.kind == Kind::reduce || node.kind == Kind::take;
+  node.has_stages = is_stage(node.kind);
   node.counts = node.kind == Kind::iota;
   for (const auto& operand : node.operands) {
     if (!operand) continue;
@@ -79,6 +79,10 @@ Graph with_axes_after(const Graph& array, std::size_t count) {
 void check_count(std::span<const Graph> operands, int wanted) {
   if (std::ssize(operands) == wanted) return;
   throw TypeError("it takes " + std::to_string(wanted) + " operands, not " + std::to_string(operands.size()));
+}
+
+void check_has_shape(const Graph& x) {
+  if (x.size() == any_size) throw ValueError("the expression has no shape: it needs an array, or iota with a size");
 }
 
 void check_condition(Type type) {
@@ -197,7 +201,7 @@ Graph Graph::take(const Graph& x, const Graph& indices, i64 axis) {
   return operation("take", [&] {
     check_integers(indices, "indices");
     if (indices.type() == Type::boolean) throw TypeError("the indices must be integers, not bool");
-    if (x.size() == any_size) throw ValueError("the expression has no shape: it needs an array, or iota with a size");
+    check_has_shape(x);
     Node node{.kind = Kind::take,
               .type = x.type(),
               .device = common_device(std::array{x, indices}),

@@ -14,7 +14,12 @@ namespace vexact::detail {
 
 /// A `take` becomes a `gather` once what it picks from is in memory, and its indices have been checked. Only a program
 /// has a `spread`, which gives each element its row's value.
-enum class Kind : u8 { load, constant, iota, cast, apply, reduce, take, gather, spread };
+enum class Kind : u8 { load, constant, iota, cast, apply, reduce, take, gather, spread, routine };
+
+/// Whether a node of this kind needs work of its own before the steps that use it can run.
+constexpr bool is_stage(Kind kind) { return kind == Kind::reduce || kind == Kind::take || kind == Kind::routine; }
+
+class Routine;
 
 /// How a node of `Kind::reduce` treats its operands, which broadcast to `shape`.
 struct Reducing {
@@ -64,6 +69,9 @@ struct Node {
   Reduction reduction = Reduction::sum;
   std::shared_ptr<const Reducing> reducing = nullptr;
 
+  /// What writes a node of `Kind::routine`, and knows what its operands mean. See engine/routine.hpp.
+  std::shared_ptr<const Routine> routine = nullptr;
+
   /// That a `take` or a `gather` picks along.
   std::size_t axis = 0;
 
@@ -82,6 +90,9 @@ Graph with_axes_after(const Graph& array, std::size_t count);
 
 /// Throws unless there are `wanted` operands.
 void check_count(std::span<const Graph> operands, int wanted);
+
+/// Throws unless it has a shape.
+void check_has_shape(const Graph& x);
 
 /// Throws unless the type is bool or u8.
 void check_condition(Type type);

@@ -34,9 +34,9 @@ bool can_be_fused(const Node& reduction, const Reducing& rows, bool squeezed) {
          has_shape_of_rows(reduction.shape.value_or(Shape()), rows, squeezed);
 }
 
-/// The first reduction among the steps, or nothing if a `take` comes before it.
+/// The first reduction among the steps, or nothing if another kind of stage comes before it.
 const Node* first_reduction(const Node* node) {
-  while (node->kind != Kind::reduce && node->kind != Kind::take) {
+  while (!is_stage(node->kind)) {
     node = std::ranges::find_if(node->operands, [](const auto& each) { return each && each->has_stages; })->get();
   }
   return node->kind == Kind::reduce ? node : nullptr;
@@ -49,7 +49,7 @@ bool all_can_be_fused(std::span<const Graph> values, const Reducing& rows, bool 
   for (const Graph& value : values) nodes.emplace_back(value.node(), squeezed);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const auto [node, outside] = nodes[i];
-    if (nodes.size() > most_nodes || node->kind == Kind::take) return false;
+    if (nodes.size() > most_nodes || (is_stage(node->kind) && node->kind != Kind::reduce)) return false;
     if (outside && (node->kind == Kind::iota || (node->kind == Kind::load && node->shape))) return false;
     if (node->kind == Kind::reduce && !can_be_fused(*node, rows, outside)) return false;
     for (const auto& operand : node->operands) {

@@ -71,6 +71,11 @@ class CpuBackend final : public Backend {
     plan.program.folds.empty() ? cpu::assign(plan, run.threads) : assign_rows(plan, run.threads);
   }
 
+  [[nodiscard]] const ProductKernels& products() const override { return product_kernels(); }
+  [[nodiscard]] const ScanKernels& scans() const override { return scan_kernels(); }
+  [[nodiscard]] const QuantileKernels& quantiles() const override { return quantile_kernels(); }
+  [[nodiscard]] const DigitKernels& digits() const override { return digit_kernels(); }
+
   [[nodiscard]] bool holds_rows(const Plan& plan) const override { return plan.length <= tuning::longest_fused_row; }
 };
 

@@ -6,4 +6,9 @@ namespace vexact::detail::cpu {
 
 const Backend& backend();
 
+const ProductKernels& product_kernels();
+const ScanKernels& scan_kernels();
+const QuantileKernels& quantile_kernels();
+const DigitKernels& digit_kernels();
+
 }  // namespace vexact::detail::cpu

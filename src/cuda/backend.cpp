@@ -180,6 +180,11 @@ class CudaBackend final : public GpuBackend {
     return verdict;
   }
 
+  [[nodiscard]] const ProductKernels& products() const override { return product_kernels(); }
+  [[nodiscard]] const ScanKernels& scans() const override { return scan_kernels(); }
+  [[nodiscard]] const QuantileKernels& quantiles() const override { return quantile_kernels(); }
+  [[nodiscard]] const DigitKernels& digits() const override { return digit_kernels(); }
+
   [[nodiscard]] bool holds_rows(const Plan& plan) const override { return Source::holds_rows(plan); }
 
   void assign(const Plan& plan, Device device, const RunOptions& run) const override {

@@ -23,4 +23,9 @@ const Census& census();
 /// Call it only once the census has found a GPU.
 const GpuBackend& backend();
 
+const ProductKernels& product_kernels();
+const ScanKernels& scan_kernels();
+const QuantileKernels& quantile_kernels();
+const DigitKernels& digit_kernels();
+
 }  // namespace vexact::detail::cuda

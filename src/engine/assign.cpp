@@ -40,6 +40,23 @@ bool meets(const Layout& output, const Layout& input) {
   return !input.is_index && std::ranges::count(input.axes, 0, &Axis::size) == 0 && overlap(output, input);
 }
 
+/// The arrays that the values read, and that may share a byte with the output.
+std::vector<Layout> inputs_meeting(const Layout& output, std::span<const Graph> values) {
+  std::vector<std::shared_ptr<const Node>> pending(values.size());
+  std::ranges::transform(values, pending.begin(), &Graph::node);
+  std::set<const Node*> seen;
+  std::vector<Layout> inputs;
+  for (std::size_t i = 0; i < pending.size(); ++i) {
+    const std::shared_ptr<const Node> node = pending[i];
+    if ((node->kind == Kind::load || node->kind == Kind::gather) && meets(output, node->layout))
+      inputs.push_back(node->layout);
+    for (const auto& operand : node->operands) {
+      if (operand && seen.insert(operand.get()).second) pending.push_back(operand);
+    }
+  }
+  return inputs;
+}
+
 void refuse_overlapping_outputs(std::span<const Layout> outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     refuse_self_overlap(outputs[i], i, outputs.size());
@@ -109,6 +126,18 @@ void reduce_in_place(std::vector<Layout>& outputs, std::vector<Graph>& values, s
   }
 }
 
+/// False unless the one value is a routine that can write the output itself.
+bool run_in_place(std::span<const Layout> outputs, std::span<const Graph> values, std::span<const i64> shape,
+                  const Stages& stages) {
+  const std::shared_ptr<const Node> value = values[0].node();
+  if (values.size() > 1 || value->kind != Kind::routine || !std::ranges::equal(values[0].shape(), shape) ||
+      values[0].size() == 0 || !inputs_meeting(outputs[0], values).empty()) {
+    return false;
+  }
+  run_routine(*value, outputs[0], stages);
+  return true;
+}
+
 }  // namespace
 
 void refuse_self_overlap(const Layout& output, std::size_t index, std::size_t outputs) {
@@ -122,17 +151,10 @@ bool picks_from(const Program& program, const Layout& output) {
 }
 
 void refuse_overlap(const std::string& cause, const Layout& output, std::span<const Graph> values) {
-  std::vector<std::shared_ptr<const Node>> pending(values.size());
-  std::ranges::transform(values, pending.begin(), &Graph::node);
-  std::set<const Node*> seen;
   // An input that is exactly the output is to blame only if there is no other.
   Layout input = output;
-  for (std::size_t i = 0; i < pending.size() && input == output; ++i) {
-    const std::shared_ptr<const Node> node = pending[i];
-    if ((node->kind == Kind::load || node->kind == Kind::gather) && meets(output, node->layout)) input = node->layout;
-    for (const auto& operand : node->operands) {
-      if (operand && seen.insert(operand.get()).second) pending.push_back(operand);
-    }
+  for (const Layout& each : inputs_meeting(output, values)) {
+    if (input == output) input = each;
   }
   throw ValueError(cause + ": one operand has shape " + shape_text(input) + " and the output has shape " +
                    shape_text(output));
@@ -166,6 +188,7 @@ void assign_unnamed(std::span<const Graph> outputs, std::span<const Graph> value
 
   const Device device = home.value_or(Device::cpu());
   if (std::ranges::any_of(cast, &Graph::has_stages)) {
+    if (run_in_place(layouts, cast, shape, {device, options})) return;
     reduce_in_place(layouts, cast, shape, {device, options});
     if (cast.empty()) return;
     if (std::ranges::any_of(cast, &Graph::has_stages) && assign_rows(layouts, cast, shape, device, options)) return;

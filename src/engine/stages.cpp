@@ -9,24 +9,10 @@
 #include "engine/failures.hpp"
 #include "engine/many.hpp"
 #include "engine/places.hpp"
+#include "engine/routine.hpp"
 
 namespace vexact::detail {
 namespace {
-
-Graph temporary(std::span<const i64> shape, Type type, const Stages& stages) {
-  const std::size_t bytes = byte_count(std::max<i64>(element_count(shape), 1), type);
-  const std::shared_ptr<void> memory = backend_of(stages.device).scratch(bytes, stages.device, stages.run.stream);
-  return Graph::dense(memory.get(), type, stages.device, shape, memory);
-}
-
-/// An expression with no stages, as an array.
-Graph in_memory(const std::shared_ptr<const Node>& node, const Stages& stages, bool contiguous = false) {
-  Graph value(node);
-  if (node->kind == Kind::load && !node->layout.is_index && (!contiguous || node->layout.is_contiguous())) return value;
-  Graph array = temporary(value.shape(), value.type(), stages);
-  assign_unnamed(std::span(&array, 1), std::span(&value, 1), stages.run);
-  return array;
-}
 
 /// For a `take` whose operands have no stages.
 Graph gather_for(const Node& take, const Stages& stages) {
@@ -50,6 +36,13 @@ Graph gather_for(const Node& take, const Stages& stages) {
     gather.operands[1] = graph_of({.type = Type::i64, .shape = take.shape, .layout = Layout::index(others)}).node();
   }
   return graph_of(std::move(gather));
+}
+
+/// For a routine whose operands have no stages.
+Graph written_by(const Node& node, const Stages& stages) {
+  Graph array = temporary(node.shape.value_or(Shape()), node.type, stages);
+  if (array.size() > 0) node.routine->write(node, array.node()->layout, stages);
+  return array;
 }
 
 /// Rebuilds expressions from the leaves up, with a stack of its own.
@@ -79,6 +72,8 @@ class Rewriter {
         reduce_with_siblings(std::span(each, order_.end()));
       } else if ((*each)->kind == Kind::take) {
         rewritten_[*each] = gather_for(with_new_operands(**each), stages_).node();
+      } else if ((*each)->kind == Kind::routine) {
+        rewritten_[*each] = written_by(with_new_operands(**each), stages_).node();
       } else {
         rewritten_[*each] = graph_of(with_new_operands(**each)).node();
       }
@@ -118,7 +113,33 @@ class Rewriter {
   std::unordered_map<const Node*, std::shared_ptr<const Node>> rewritten_;
 };
 
+/// The same node, with the stages of its operands done.
+Node with_ready_operands(const Node& node, const Stages& stages) {
+  if (std::ranges::none_of(node.operands, [](const auto& operand) { return operand && operand->has_stages; }))
+    return node;
+  Rewriter rewriter(stages);
+  for (const auto& operand : node.operands) {
+    if (operand) rewriter.visit(*operand);
+  }
+  rewriter.run();
+  return rewriter.with_new_operands(node);
+}
+
 }  // namespace
+
+Graph temporary(std::span<const i64> shape, Type type, const Stages& stages) {
+  const std::size_t bytes = byte_count(std::max<i64>(element_count(shape), 1), type);
+  const std::shared_ptr<void> memory = backend_of(stages.device).scratch(bytes, stages.device, stages.run.stream);
+  return Graph::dense(memory.get(), type, stages.device, shape, memory);
+}
+
+Graph in_memory(const std::shared_ptr<const Node>& node, const Stages& stages, bool contiguous) {
+  Graph value(node);
+  if (node->kind == Kind::load && !node->layout.is_index && (!contiguous || node->layout.is_contiguous())) return value;
+  Graph array = temporary(value.shape(), value.type(), stages);
+  assign_unnamed(std::span(&array, 1), std::span(&value, 1), stages.run);
+  return array;
+}
 
 std::vector<Graph> after_stages(std::span<const Graph> expressions, const Stages& stages) {
   Rewriter rewriter(stages);
@@ -133,18 +154,14 @@ std::vector<Graph> after_stages(std::span<const Graph> expressions, const Stages
   return done;
 }
 
+void run_routine(const Node& node, const Layout& output, const Stages& stages) {
+  node.routine->write(with_ready_operands(node, stages), output, stages);
+}
+
 Node ready_to_reduce(const Node& reduction, const Stages& stages) {
-  Node ready = reduction;
-  if (std::ranges::any_of(ready.operands, [](const auto& operand) { return operand && operand->has_stages; })) {
-    Rewriter rewriter(stages);
-    for (const auto& operand : ready.operands) {
-      if (operand) rewriter.visit(*operand);
-    }
-    rewriter.run();
-    ready = rewriter.with_new_operands(ready);
-  }
+  Node ready = with_ready_operands(reduction, stages);
   const Reducing& reducing = *ready.reducing;
-  if (!reducing.form) return ready;
+  if (!ready.operands[3]) return ready;
   const Graph integers = in_memory(ready.operands[3], stages, reducing.form == Grouping::Form::offsets);
   ready.operands[3] = integers.node();
   if (!stages.checks()) return ready;

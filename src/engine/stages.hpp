@@ -1,6 +1,6 @@
 #pragma once
 
-// The steps of an expression that need work of their own before the rest can run: reductions, and `take`.
+// The steps of an expression that need work of their own before the rest can run: reductions, routines and `take`.
 
 #include <span>
 #include <vector>
@@ -20,8 +20,18 @@ struct Stages {
   bool waits = false;
 };
 
-/// The same expressions with each reduction done and replaced by a temporary array, and each `take` by a gather. They
-/// keep the temporaries alive. On a GPU those are ready, and must be let go of, in the order of the stream.
+/// An array in C order, not initialised, for work on the stream.
+Graph temporary(std::span<const i64> shape, Type type, const Stages& stages);
+
+/// An expression with no stages, as an array: itself, if it is one.
+Graph in_memory(const std::shared_ptr<const Node>& node, const Stages& stages, bool contiguous = false);
+
+/// Does the stages of a routine's operands, and has it write an output that suits `Routine::write`.
+void run_routine(const Node& node, const Layout& output, const Stages& stages);
+
+/// The same expressions with each reduction and routine done and replaced by a temporary array, and each `take` by a
+/// gather. They keep the temporaries alive. On a GPU those are ready, and must be let go of, in the order of the
+/// stream.
 std::vector<Graph> after_stages(std::span<const Graph> expressions, const Stages& stages);
 
 /// The same for a reduction's operands. Its keys or offsets become an array, and are checked.

@@ -22,10 +22,6 @@ Graph filled(const Graph& value, std::span<const i64> shape, Type type, Device d
   return array;
 }
 
-void check_has_shape(const Graph& value) {
-  if (value.size() == any_size) throw ValueError("the expression has no shape: it needs an array, or iota with a size");
-}
-
 }  // namespace
 
 Graph zeros(std::span<const i64> shape, Type type, Device device) {

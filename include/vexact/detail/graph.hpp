@@ -125,7 +125,7 @@ class VEXACT_API Graph {
   /// The elements in C order, if the expression is nothing more than an array in which they lie one stride apart.
   [[nodiscard]] std::optional<Array> flat() const;
   [[nodiscard]] std::shared_ptr<const Node> node() const;
-  /// Whether there is a reduction or a `take` among its steps, which need work of their own before the rest can run.
+  /// Whether any of its steps, such as a reduction or a `take`, needs work of its own before the rest can run.
   [[nodiscard]] bool has_stages() const { return has_stages_; }
 
  private:
@@ -140,12 +140,13 @@ class VEXACT_API Graph {
 
 /// How the places along one axis are dealt into groups.
 struct Grouping {
-  enum class Form : std::uint8_t { keys, offsets };
+  enum class Form : std::uint8_t { keys, offsets, window };
 
   Form form;
-  /// Integers with one axis: each place's key, or where each group begins and the last one ends.
+  /// Integers with one axis: each place's key, or where each group begins and the last one ends. Windows have none.
   Graph integers;
   /// For keys: how many groups there are, and if that comes from the largest key, which may be a stray, its place.
+  /// For windows: their width.
   std::int64_t count = 0;
   std::optional<std::int64_t> counted_from = std::nullopt;
 };

@@ -1,0 +1,2 @@
+median = None
+quantile = None

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace vexact::detail {
+
+class ProductKernels {};
+
+}  // namespace vexact::detail

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace vexact::detail {
+
+class ScanKernels {};
+
+}  // namespace vexact::detail
