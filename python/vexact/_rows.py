@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _libraries, _many, _nulls
 from ._array import Array
 from ._core import Operand
 from ._keywords import Axes, CastingNow, Options, options_of, takes
+from ._libraries import Library
 from ._operands import REFUSALS, ArrayLike, check_labels, named, read_nullable, write
 from ._options import RESULT_TYPES, tolerance
 
@@ -47,32 +48,55 @@ def lazily(call: str, operands: Mapping[str, Operand], options: Options, eps: ob
     return value if dtype is None else value.cast(dtype)
 
 
+def to_out(
+    call: str, operands: Mapping[str, Operand], options: Options, value_in: Callable[[str | None], Operand]
+) -> object:
+    """Writes `out`. `value_in` gives the value in a result type, or in its own."""
+    output = write(call, "out", options.out, options.handle)
+    value = value_in(options.dtype or (output.dtype if output.dtype in RESULT_TYPES else None))
+    _many.check_output(call, "out", output, value)
+    try:
+        _core.assign([output], [value], options.handle, options.threads, options.stream is None)
+    except REFUSALS as error:
+        raise named(call, error, {**operands, "out": output}) from None
+    return options.out
+
+
+def to_number(call: str, operands: Mapping[str, Operand], options: Options, value: Operand) -> Any:
+    """For a value with no axes."""
+    try:
+        return Array(_memory=_core.evaluate(value, value.device or "cpu", options.handle, options.threads)).tolist()
+    except REFUSALS as error:
+        raise named(call, error, operands) from None
+
+
+def to_new(
+    call: str, operands: Mapping[str, Operand], options: Options, value: Operand, first: Any, library: Library
+) -> Any:
+    """Writes a new array, which the library has yet to adopt or label."""
+    wait = options.stream is None or not library.follows_streams
+    try:
+        result, lent = library.allocate(call, first, value, options)
+        assert lent is not None
+        _core.assign([lent], [value], options.handle, options.threads, wait)
+    except REFUSALS as error:
+        raise named(call, error, operands) from None
+    return result
+
+
 def _now(call: str, arrays: Mapping[str, ArrayLike], given: Mapping[str, object], eps: object = None) -> Any:
     options = options_of(call, given)
-    out, handle, dtype = options.out, options.handle, options.dtype
-    operands = {name: read_nullable(call, name, each, handle) for name, each in arrays.items()}
+    operands = {name: read_nullable(call, name, each, options.handle) for name, each in arrays.items()}
     for name, each in arrays.items():
         if name != "x":
             check_labels(call, ("x", name), arrays["x"], each)
-    if out is not None:
-        output = write(call, "out", out, handle)
-        value = lazily(call, operands, options, eps, dtype or (output.dtype if output.dtype in RESULT_TYPES else None))
-        _many.check_output(call, "out", output, value)
-        try:
-            _core.assign([output], [value], handle, options.threads, options.stream is None)
-        except REFUSALS as error:
-            raise named(call, error, operands | {"out": output}) from None
-        return out
-    value = lazily(call, operands, options, eps, dtype)
+    if options.out is not None:
+        return to_out(call, operands, options, lambda dtype: lazily(call, operands, options, eps, dtype))
+    value = lazily(call, operands, options, eps, options.dtype)
+    if call == "logsumexp" and not options.gives_arrays:
+        return to_number(call, operands, options, value)
     first, library = _libraries.first_of([*arrays.values()])
-    try:
-        if call == "logsumexp" and not options.gives_arrays:
-            return Array(_memory=_core.evaluate(value, value.device or "cpu", handle, options.threads)).tolist()
-        result, lent = library.allocate(call, first, value, options)
-        assert lent is not None
-        _core.assign([lent], [value], handle, options.threads, options.stream is None or not library.follows_streams)
-    except REFUSALS as error:
-        raise named(call, error, operands) from None
+    result = to_new(call, operands, options, value, first, library)
     if library.label and (reduced := _many.reduced_in(first, [operands["x"]], options)) is not None:
         return library.label(result, first, reduced if call == "logsumexp" else (), options)
     return library.adopt(result) if library.adopt else result
