@@ -18,9 +18,8 @@ std::string code_of(const Source& source, const Algorithm& algorithm) {
   code.add("#include \"cuda/kernels/", algorithm.file, ".cuh\"\nnamespace vexact::detail::cuda {\n", source.code,
            "extern \"C\" __global__ __launch_bounds__(", algorithm.threads, ", ",
            source.is_long ? 1 : algorithm.resident * (source.is_light ? 2 : 1) / algorithm.threads, ") void ",
-           generated_kernel_name,
-           "(const __grid_constant__ Source source, const __grid_constant__ Launch launch) {\n  ", algorithm.type,
-           "::run(source, launch);\n}\n}\n");
+           generated_kernel_name, "(const __grid_constant__ Source source, const __grid_constant__ ", algorithm.launch,
+           " launch) {\n  ", algorithm.type, "::run(source, launch);\n}\n}\n");
   return std::move(code.text);
 }
 
@@ -41,10 +40,10 @@ i64 Kernel::wave() const {
   return i64{resident} * properties(device_).multiprocessors;
 }
 
-void Kernel::enqueue(i64 blocks_along_x, i64 blocks_along_y, const Launch& launch, Stream stream) const {
+void Kernel::enqueue_with(i64 blocks_along_x, i64 blocks_along_y, const void* launch, Stream stream) const {
   if (blocks_along_x > highest<i32>) throw ValueError("there are more results than a GPU kernel can take");
   // CUDA only reads them.
-  std::array<void*, 2> parameters{const_cast<u64*>(source_.words.data()), const_cast<Launch*>(&launch)};
+  std::array<void*, 2> parameters{const_cast<u64*>(source_.words.data()), const_cast<void*>(launch)};
   const dim3 blocks(static_cast<unsigned>(blocks_along_x), static_cast<unsigned>(blocks_along_y));
   check(cudaLaunchKernel(function_, blocks, threads_, parameters.data(), 0, stream), "launching a kernel");
 }

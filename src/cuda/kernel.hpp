@@ -24,6 +24,8 @@ struct Algorithm {
   int threads = block_threads;
   /// The threads that must fit on a multiprocessor at once, which limits their registers.
   int resident = 2 * block_threads;
+  /// The type of the `launch` that it takes, which may have members that no other kernel needs.
+  std::string_view launch = "Launch";
 };
 
 /// All that NVRTC needs for the kernel.
@@ -41,9 +43,15 @@ class Kernel {
   /// As many blocks as run at once.
   [[nodiscard]] i64 wave() const;
 
-  void enqueue(i64 blocks_along_x, i64 blocks_along_y, const Launch& launch, Stream stream) const;
+  /// `launch` has the type that the algorithm names.
+  template <class AnyLaunch>
+  void enqueue(i64 blocks_along_x, i64 blocks_along_y, const AnyLaunch& launch, Stream stream) const {
+    enqueue_with(blocks_along_x, blocks_along_y, &launch, stream);
+  }
 
  private:
+  void enqueue_with(i64 blocks_along_x, i64 blocks_along_y, const void* launch, Stream stream) const;
+
   const Source& source_;
   const void* function_;
   Device device_;
