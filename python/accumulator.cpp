@@ -1,10 +1,50 @@
 #include "vexact/accumulator.hpp"
 
 #include "arguments.hpp"
+#include "vexact/error.hpp"
 
 namespace vexact::python {
+namespace {
+
+/// Borrows those of the arrays that are ordinary PyTorch tensors, of one of the `kinds`, in half the time that the
+/// package takes over each. It leaves to the package any that has no memory, has lost some, or is negated.
+std::vector<std::optional<Operand>> borrow_tensors(const nb::list& arrays, const nb::tuple& kinds, nb::handle table,
+                                                   std::uintptr_t stream) {
+  const auto interned = [](const char* name) { return nb::steal(PyUnicode_InternFromString(name)); };
+  const nb::object storage_of = interned("untyped_storage");
+  const nb::object start_of = interned("data_ptr");
+  const nb::object size_of = interned("nbytes");
+  const nb::object is_negated = interned("is_neg");
+  const nb::object is_nested = interned("is_nested");
+  const auto borrowed = [&](nb::handle x) -> std::optional<Operand> {
+    const nb::object storage = x.attr(storage_of)();
+    const auto start = nb::cast<std::uintptr_t>(storage.attr(start_of)());
+    if (start == 0 || nb::cast<bool>(x.attr(is_nested)) || nb::cast<bool>(x.attr(is_negated)())) return std::nullopt;
+    std::optional<Operand> operand = borrow_quickly(table, x, stream);
+    if (operand && !lies_within(*operand, start, nb::cast<std::int64_t>(storage.attr(size_of)()))) operand.reset();
+    return operand;
+  };
+
+  std::vector<std::optional<Operand>> operands;
+  operands.reserve(arrays.size());
+  for (const nb::handle x : arrays) {
+    operands.emplace_back();
+    try {
+      for (const nb::handle kind : kinds) {
+        if (x.type().is(kind)) operands.back() = borrowed(x);
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the package meets it again, and names the array
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_RuntimeError)) throw;
+    }
+  }
+  return operands;
+}
+
+}  // namespace
 
 void bind_accumulator(nb::module_& module) {
+  module.def("borrow_tensors", borrow_tensors);
   nb::class_<Accumulator>(module, "Accumulator")
       .def(nb::init<>())
       .def_prop_ro("count", &Accumulator::count)
@@ -20,6 +60,18 @@ void bind_accumulator(nb::module_& module) {
                                   graph_of(where));
                return part;
              }));
+           })
+      .def("add_all",
+           [](Accumulator& self, const Operands& arrays, bool skip_nan, std::uintptr_t stream, int threads) {
+             self.merge(without_gil([&] {
+               Accumulator part;
+               detail::accumulate_all(part, graphs_of(arrays), {skip_nan, stream_at(stream), threads});
+               return part;
+             }));
+           })
+      .def("reduce_with",
+           [](const Accumulator& self, const Accumulator& y, std::string_view name, TypeName as, std::int64_t ddof) {
+             return number(detail::reduce(parse_reduction(name), self, y, parse_result_type(as), ddof));
            })
       .def("reduce",
            [](const Accumulator& self, std::string_view name, TypeName as, std::int64_t ddof) {

@@ -19,8 +19,13 @@ namespace detail {
 /// One operand adds elements and two add products.
 VEXACT_API void accumulate(Accumulator& accumulator, std::span<const Graph> operands, const Options& options,
                            const Graph* where = nullptr);
+/// Adds the elements of each in turn.
+VEXACT_API void accumulate_all(Accumulator& accumulator, std::span<const Graph> arrays, const AddOptions& options);
 /// The default types are those of a one-shot call on everything that was added. `max_abs_diff` is not offered.
 VEXACT_API Scalar reduce(Reduction reduction, const Accumulator& accumulator, std::optional<Type> as,
+                         std::int64_t ddof);
+/// A weighted mean, covariance or correlation. `x` has the first of each pair and the products, and `y` the second.
+VEXACT_API Scalar reduce(Reduction reduction, const Accumulator& x, const Accumulator& y, std::optional<Type> as,
                          std::int64_t ddof);
 VEXACT_API Summary summarize(const Accumulator& accumulator, std::optional<Type> as, std::int64_t ddof);
 
@@ -47,6 +52,16 @@ class VEXACT_API Accumulator {
   template <Operand E>
   void add(const E& x, const std::same_as<Where> auto& mask, const AddOptions& options = {}) {
     accumulate(detail::graphs_of(x), options, detail::mask_of(mask));
+  }
+
+  /// As `add` of each operand of a range in turn, but all or nothing. On a GPU, the arrays of one element type whose
+  /// elements are adjacent and in C order take one launch together.
+  template <class Range>
+    requires detail::Holdable<decltype(*std::begin(std::declval<Range&>()))>
+  void add_all(Range&& arrays, const AddOptions& options = {}) {
+    std::vector<detail::Graph> graphs;
+    for (const auto& each : arrays) graphs.push_back(detail::graph_of(each));
+    detail::accumulate_all(*this, graphs, options);
   }
 
   /// Adds the exact products to `dot`, and to nothing else.

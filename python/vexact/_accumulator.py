@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from . import _core, _nulls
-from ._operands import REFUSALS, ArrayLike, named, read_reduced, reduced_arguments
+from ._arrays import borrow_tensors
+from ._operands import REFUSALS, ArrayLike, named, read_nullable, read_reduced, reduced_arguments
 from ._options import DType, Stream, result_type, run_options, whole
 from ._results import Stats
 
@@ -40,6 +41,31 @@ class Accumulator:
     ) -> None:
         """Takes in the elements of an array or an expression."""
         self._add("Accumulator.add", (x,), where, skip_nan, stream, threads)
+
+    def add_all(
+        self, arrays: Iterable[ArrayLike], *, skip_nan: bool = False, stream: Stream = None, threads: int = 0
+    ) -> None:
+        """As `add` of each in turn, but all or nothing. On a GPU, contiguous arrays of one type take one launch."""
+        call = "Accumulator.add_all"
+        handle = run_options(call, stream, threads)
+        if hasattr(arrays, "shape") or isinstance(arrays, Mapping) or not isinstance(arrays, Iterable):
+            cure = "pass its .values()" if isinstance(arrays, Mapping) else "add takes one array"
+            raise TypeError(f"{call}: arrays must be an iterable of arrays, not {type(arrays).__name__}; {cure}")
+        listed = list(arrays)
+        operands = [
+            tensor or read_nullable(call, f"arrays[{i}]", listed[i], handle)
+            for i, tensor in enumerate(borrow_tensors(listed, handle))
+        ]
+        if any(each.has_masks for each in operands):
+            part = Accumulator()
+            for x in listed:
+                part._add(call, (x,), None, skip_nan, stream, threads)
+            self.merge(part)
+            return
+        try:
+            self._state.add_all(operands, bool(skip_nan), handle, threads)
+        except REFUSALS as error:
+            raise named(call, error, {}) from None
 
     def add_products(
         self,

@@ -123,6 +123,17 @@ def lend_torch(x: Any, stream: int | None, writable: bool) -> Operand | None:
     return _core.borrow(capsule, writable, None)
 
 
+def borrow_tensors(arrays: list[object], stream: int) -> list[Operand | None]:
+    """Those of many arrays that can be borrowed in a batch, and None for the rest."""
+    torch: Any = sys.modules.get("torch")
+    table = getattr(getattr(torch, "Tensor", None), "__dlpack_c_exchange_api__", None)
+    if table is None:
+        return [None] * len(arrays)
+    if torch.cuda.is_initialized():
+        _nvrtc.preload()
+    return _core.borrow_tensors(arrays, (torch.Tensor, torch.nn.Parameter), table, stream)
+
+
 def torch_works_on(x: Any, stream: int) -> bool:
     """Whether `stream` is known to be PyTorch's current one on the GPU of `x`."""
     table = getattr(type(x), "__dlpack_c_exchange_api__", None)

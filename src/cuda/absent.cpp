@@ -1,6 +1,7 @@
 // Linked in place of the rest of this folder in a build without CUDA.
 
 #include "cuda/backend.hpp"
+#include "cuda/chain.hpp"
 #include "cuda/words/kernels.hpp"
 #include "vexact/error.hpp"
 
@@ -12,6 +13,8 @@ const Census& census() {
 }
 
 const GpuBackend& backend() { throw DeviceError(census().reason); }
+
+void total_of_chain(const Request&, std::span<const Chained>, Totals&) { throw DeviceError(census().reason); }
 
 const WordKernels& word_kernels() { throw DeviceError(census().reason); }
 

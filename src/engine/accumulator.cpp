@@ -55,9 +55,20 @@ void detail::accumulate(Accumulator& accumulator, std::span<const Graph> operand
   });
 }
 
+void detail::accumulate_all(Accumulator& accumulator, std::span<const Graph> arrays, const AddOptions& options) {
+  operation("Accumulator::add_all", [&] {
+    tally_of(accumulator).merge(Tally::of_all(arrays, {0, options.skip_nan, options.stream, options.threads}));
+  });
+}
+
 detail::Scalar detail::reduce(Reduction reduction, const Accumulator& accumulator, std::optional<Type> as,
                               std::int64_t ddof) {
   return operation(name_of(reduction), [&] { return tally_of(accumulator).answer(reduction, as, ddof); });
+}
+
+detail::Scalar detail::reduce(Reduction reduction, const Accumulator& x, const Accumulator& y, std::optional<Type> as,
+                              std::int64_t ddof) {
+  return operation(name_of(reduction), [&] { return tally_of(x).answer_with(tally_of(y), reduction, as, ddof); });
 }
 
 detail::Summary detail::summarize(const Accumulator& accumulator, std::optional<Type> as, std::int64_t ddof) {

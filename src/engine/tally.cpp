@@ -1,6 +1,12 @@
 #include "engine/tally.hpp"
 
+#include <map>
+#include <utility>
+#include <vector>
+
 #include "core/checks.hpp"
+#include "core/pairs.hpp"
+#include "cuda/chain.hpp"
 #include "engine/backends.hpp"
 #include "engine/failures.hpp"
 #include "vexact/error.hpp"
@@ -23,11 +29,19 @@ bool is_below(const Scalar& a, const Scalar& b) {
   return difference.is_negative();
 }
 
-void merge_extreme(Extreme& best, const Extreme& later, i64 offset, bool is_min) {
-  if (!later.found() || (best.found() && is_nan(best.value.as<f64>()))) return;
-  if (!best.found() || is_nan(later.value.as<f64>()) ||
-      (is_min ? is_below(later.value, best.value) : is_below(best.value, later.value))) {
-    best = {later.value, later.index + offset};
+/// A NaN beats any number.
+bool beats(const Scalar& a, const Scalar& b, bool is_min) {
+  if (is_nan(a.as<f64>()) || is_nan(b.as<f64>())) return !is_nan(b.as<f64>());
+  return is_min ? is_below(a, b) : is_below(b, a);
+}
+
+/// The lower index wins a tie.
+void merge_extreme(Extreme& best, const Extreme& other, i64 offset, bool is_min) {
+  if (!other.found()) return;
+  const Extreme moved{other.value, other.index + offset};
+  if (!best.found() ||
+      (moved.index < best.index ? !beats(best.value, moved.value, is_min) : beats(moved.value, best.value, is_min))) {
+    best = moved;
   }
 }
 
@@ -52,25 +66,7 @@ void refuse_negative_spread(const Totals& sums) {
 
 Finish finish_of(const Series& series, i64 ddof) { return {Type::f64, series.count + series.skipped, ddof}; }
 
-}  // namespace
-
-void TypesSeen::add(Type type) {
-  if (is_float(type)) {
-    bits_ |= type == Type::f64 ? wide_float : narrow_float;
-  } else {
-    bits_ |= is_unsigned(type) ? unsigned_integer : signed_integer;
-  }
-}
-
-Type TypesSeen::representative() const {
-  if (bits_ == narrow_float) return Type::f32;
-  if (bits_ == 0 || has_floats()) return Type::f64;
-  return bits_ == unsigned_integer ? Type::u64 : Type::i64;
-}
-
-Tally Tally::of(const Request& request) {
-  Totals totals;
-  if (request.finish.length > 0) backend_of(request.device).total(request, request.work, totals);
+Tally tally_of(const Request& request, Totals& totals) {
   Tally tally;
   Series& series = request.is_pair() ? tally.products : tally.elements;
   series.skipped = totals.skipped;
@@ -90,16 +86,73 @@ Tally Tally::of(const Request& request) {
   return tally;
 }
 
-void Tally::merge(const Tally& later) {
-  if (!can_join(elements, later.elements) || !can_join(products, later.products)) {
-    throw OverflowError("the count of elements does not fit i64");
-  }
-  merge_extreme(extremes.min, later.extremes.min, elements.count + elements.skipped, true);
-  merge_extreme(extremes.max, later.extremes.max, elements.count + elements.skipped, false);
-  merge_series(elements, later.elements);
-  merge_series(products, later.products);
-  squares.add(later.squares);
+[[noreturn]] void refuse_count() { throw OverflowError("the count of elements does not fit i64"); }
+
+/// `offset` is added to the other's indices.
+void join(Tally& tally, const Tally& other, i64 offset) {
+  if (!can_join(tally.elements, other.elements) || !can_join(tally.products, other.products)) refuse_count();
+  merge_extreme(tally.extremes.min, other.extremes.min, offset, true);
+  merge_extreme(tally.extremes.max, other.extremes.max, offset, false);
+  merge_series(tally.elements, other.elements);
+  merge_series(tally.products, other.products);
+  tally.squares.add(other.squares);
 }
+
+}  // namespace
+
+void TypesSeen::add(Type type) {
+  if (is_float(type)) {
+    bits_ |= type == Type::f64 ? wide_float : narrow_float;
+  } else {
+    bits_ |= is_unsigned(type) ? unsigned_integer : signed_integer;
+  }
+}
+
+Type TypesSeen::representative() const {
+  if (bits_ == narrow_float) return Type::f32;
+  if (bits_ == 0 || has_floats()) return Type::f64;
+  return bits_ == unsigned_integer ? Type::u64 : Type::i64;
+}
+
+Tally Tally::of(const Request& request) {
+  Totals totals;
+  if (request.finish.length > 0) backend_of(request.device).total(request, request.work, totals);
+  return tally_of(request, totals);
+}
+
+Tally Tally::of_all(std::span<const Graph> arrays, const Options& options) {
+  check_threads(options.threads);
+  struct Chain {
+    Array first;
+    std::vector<cuda::Chained> arrays = {};
+    i64 length = 0;
+  };
+  std::map<std::pair<int, Type>, Chain> chains;
+  Tally all;
+  i64 index = 0;
+  for (const Graph& each : arrays) {
+    if (each.size() >= largest_i64 - index) refuse_count();
+    const std::optional<Array> flat = each.flat();
+    if (flat && flat->device.is_cuda() && flat->size > 0 && is_contiguous(*flat)) {
+      Chain& chain = chains.try_emplace({flat->device.index(), flat->type}, Chain{*flat}).first->second;
+      chain.arrays.push_back({flat->data, flat->size, index});
+      chain.length += flat->size;
+    } else {
+      join(all, of(request_for(std::span(&each, 1), nullptr, Work::stats, true, options)), index);
+    }
+    index += each.size();
+  }
+  for (const auto& [key, chain] : chains) {
+    Request request(std::array{Graph(chain.first)}, nullptr, Work::stats, true, options);
+    request.finish.length = chain.length;
+    Totals totals;
+    cuda::total_of_chain(request, chain.arrays, totals);
+    join(all, tally_of(request, totals), 0);
+  }
+  return all;
+}
+
+void Tally::merge(const Tally& later) { join(*this, later, elements.count + elements.skipped); }
 
 Totals Tally::totals(const Series& series) const {
   Totals sums;
@@ -130,6 +183,15 @@ Scalar Tally::answer(Reduction reduction, std::optional<Type> as, i64 ddof) cons
   const Finished result = finish_of(series, ddof).from(sums, {reduction, type});
   refuse_negative_spread(sums);
   return scalar_of(result, type);
+}
+
+Scalar Tally::answer_with(const Tally& y, Reduction reduction, std::optional<Type> as, i64 ddof) const {
+  check_ddof(ddof);
+  const Type type = result_type(reduction, elements.types.representative(), y.elements.types.representative(), as);
+  PairTotals sums;
+  static_cast<Sides<Totals>&>(sums) = {totals(products), totals(elements), y.totals(y.elements)};
+  const Wanted wanted{with_operands(reduction, 2), type};
+  return scalar_of(detail::finish_of<Work::correlation>(finish_of(products, ddof), sums, wanted), type);
 }
 
 Summary Tally::summary(std::optional<Type> as, i64 ddof) const {

@@ -60,12 +60,16 @@ struct Tally {
 
   /// Runs the exact pass. The parts that the work does not need stay empty.
   static Tally of(const Request& request);
+  /// The same for all the work of `stats`, over each array's elements in turn.
+  static Tally of_all(std::span<const Graph> arrays, const Options& options);
 
   /// Throws, changing nothing, if the counts would pass 2^63.
   void merge(const Tally& later);
 
   /// `as` may also be i64 or u64 for `sum` and `dot`.
   [[nodiscard]] Scalar answer(Reduction reduction, std::optional<Type> as, i64 ddof) const;
+  /// Paired work, of whose pairs this has the first elements and the products, and `y` the second.
+  [[nodiscard]] Scalar answer_with(const Tally& y, Reduction reduction, std::optional<Type> as, i64 ddof) const;
   [[nodiscard]] Summary summary(std::optional<Type> as, i64 ddof) const;
 
   /// The sums of the elements, or of the products, as the exact pass would have given them.
