@@ -1,0 +1,1 @@
+vexact_add_tests(quantiles)
