@@ -25,9 +25,17 @@ Reply ask(const Request& request, Pass pass, const Tolerance& tolerance = {}) {
   launch.reply = mailbox.reply();
   launch.flag = mailbox.flag();
   launch.tolerance = tolerance;
-  enqueue_pass(request, pass, launch);
-  mailbox.wait();
-  return *static_cast<const Reply*>(mailbox.reply());
+  if constexpr (std::is_same_v<Reply, ExactReply>) {
+    enqueue_pass(request, pass, launch);
+    mailbox.wait();
+    return *static_cast<const Reply*>(mailbox.reply());
+  } else {
+    Reply reply;
+    mailbox.expect(sizeof reply);
+    enqueue_pass(request, pass, launch);
+    mailbox.receive(&reply, sizeof reply);
+    return reply;
+  }
 }
 
 /// A `StreamBuffer` that can be let go of whichever device is current.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstring>
 #include <thread>
 
 #include "cuda/pool.hpp"
@@ -61,7 +62,24 @@ Mailbox::~Mailbox() {
 }
 
 void Mailbox::wait() {
-  const std::atomic_ref<unsigned> raised(*flag());
+  wait_for(*flag());
+  answered_ = true;
+}
+
+void Mailbox::expect(std::size_t bytes) { std::memset(reply(), 0, 2 * bytes); }
+
+void Mailbox::receive(void* answer, std::size_t bytes) {
+  auto* posted = static_cast<unsigned*>(reply());
+  for (std::size_t done = 0; done < bytes; done += sizeof(unsigned), posted += 2) {
+    wait_for(posted[1]);
+    std::memcpy(static_cast<std::byte*>(answer) + done, posted, sizeof(unsigned));
+  }
+  answered_ = true;
+}
+
+void Mailbox::wait_for(unsigned& flag) {
+  const std::atomic_ref<unsigned> raised(flag);
+  if (raised.load(std::memory_order_acquire) != 0) return;
   const Clock::time_point start = Clock::now();
   for (Clock::time_point next_poll = start + poll_interval; raised.load(std::memory_order_acquire) == 0;) {
     if (Clock::now() < next_poll) continue;
@@ -78,7 +96,6 @@ void Mailbox::wait() {
       next_poll = Clock::now() + poll_interval;
     }
   }
-  answered_ = true;
 }
 
 }  // namespace vexact::detail::cuda

@@ -8,7 +8,8 @@
 namespace vexact::detail::cuda {
 
 /// The memory through which one kernel answers a waiting host, leased from a pool so that a call allocates nothing.
-/// The kernel writes its answer to `reply()`, calls `__threadfence_system()`, and then stores 1 to `flag()`.
+/// The kernel writes its answer to `reply()`, calls `__threadfence_system()`, and then stores 1 to `flag()`. Or it posts
+/// a short one, as kernels/by_blocks.cuh does.
 class Mailbox {
  public:
   static constexpr std::size_t zeroed_bytes = std::size_t{4} << 10;
@@ -33,12 +34,18 @@ class Mailbox {
   /// device's flags say.
   void wait();
 
+  /// Makes ready for a reply of this size to be posted. `receive` then waits for it likewise, and copies it out.
+  void expect(std::size_t bytes);
+  void receive(void* answer, std::size_t bytes);
+
   struct Slot {
     std::byte* device;
     std::byte* host;
   };
 
  private:
+  void wait_for(unsigned& flag);
+
   Slot slot_{};
   std::uint64_t context_;
   Stream stream_;

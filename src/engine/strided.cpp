@@ -45,6 +45,13 @@ Shape completed(std::span<const i64> wanted, const Shape& shape) {
                    " do not make the shape " + text_of(wanted));
 }
 
+/// Whether its strides, if they count bytes, lay its elements end to end from `data`, as `size()` then suggests.
+bool fills_its_bytes(Strided array) {
+  std::ranges::sort(array.axes, std::greater(), &Axis::stride);
+  const std::vector<Axis> runs = merged(array.axes);
+  return runs.size() == 1 && runs[0].stride == size_of(array.type);
+}
+
 }  // namespace
 
 Strided Strided::dense(void* data, Type type, Device device, std::span<const i64> shape) {
@@ -143,6 +150,7 @@ void convert_strides(Strided& array, StrideUnit unit) {
   if (width == 1 || array.size() == 0 || std::ranges::none_of(array.axes, moves)) return;
   const bool whole =
       std::ranges::all_of(array.axes, [&](const Axis& axis) { return !moves(axis) || axis.stride % width == 0; });
+  if (unit == StrideUnit::unknown && whole && fills_its_bytes(array)) unit = StrideUnit::bytes;
   if (whole != (unit == StrideUnit::bytes)) {
     throw ValueError("view: " + layout_text(array) +
                      (whole ? " may count bytes or elements: pass its pointer, shape and strides to vx::view"

@@ -112,14 +112,15 @@ TEST(Libraries, AreReadWithTheirShapes) {
   expect_the_matrix(Xtensor());
   expect_the_matrix(MultiArray());
   expect_the_matrix(Homemade());
+  expect_the_matrix(Homemade{.steps = {4, 8}});
   expect_the_matrix(Pybind{{.steps = {4, 8}}});
   EXPECT_ARRAY((Xtensor{{2, 2}, {3, -1}, 2}), {2, 2}, {2, 1, 5, 4});
   EXPECT_ARRAY(vx::view(Mdspan<>(), vx::Device::cpu()).slice(0, 1, 1), {1, 3}, {3, 4, 5});
 }
 
 TEST(Libraries, StridesInDoubtAreRefused) {
-  EXPECT_REFUSED(vx::sum(Homemade{.steps = {4, 8}}),
-                 "view: the shape (2, 3) with strides (4, 8) may count bytes or elements: pass its pointer, shape and "
+  EXPECT_REFUSED(vx::sum(Homemade{.steps = {4, 16}}),
+                 "view: the shape (2, 3) with strides (4, 16) may count bytes or elements: pass its pointer, shape and "
                  "strides to vx::view");
   EXPECT_REFUSED(vx::sum(Pybind{{.steps = {4, 6}}}),
                  "view: the shape (2, 3) with strides (4, 6), in bytes, is not aligned for f32");

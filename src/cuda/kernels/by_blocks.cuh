@@ -21,6 +21,20 @@ VEXACT_DEVICE void raise_flag(const Launch& launch) {
   *static_cast<volatile u32*>(launch.flag) = 1;
 }
 
+/// On one thread. It sends a short reply as `Mailbox::receive` takes it: each half word beside a flag of its own, which
+/// spares the fence its trip to the host and back.
+template <class Reply>
+VEXACT_DEVICE void post(const Reply& reply, const Launch& launch) {
+  constexpr u64 flag = u64{1} << 32;
+  const auto words = bit_cast<Words<Reply>>(reply);
+  auto* next = static_cast<u64*>(launch.reply);
+#pragma unroll
+  for (const u64 word : words.word) {
+    asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" : : "l"(next), "l"(flag | word % flag), "l"(flag | word / flag) : "memory");
+    next += 2;
+  }
+}
+
 /// One pass of a fold, which has `add(item)` and `partial()`, whose `reply()` goes to the host. A first pass that
 /// `Finishes` can write its results instead, and then leaves those in doubt to `ExactByBlocks`.
 template <class Fold, bool Finishes = false>
@@ -39,8 +53,7 @@ struct ByBlocks {
         return;
       }
     }
-    *static_cast<decltype(partial.reply())*>(launch.reply) = partial.reply();
-    raise_flag(launch);
+    post(partial.reply(), launch);
   }
 };
 

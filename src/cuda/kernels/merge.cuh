@@ -58,16 +58,25 @@ VEXACT_DEVICE Partial merge_lanes(Partial own, int end, int nearest = 1) {
   return own;
 }
 
-/// Thread 0 gets the result. A barrier must come between two calls.
+/// Thread 0 gets the result, to which only the first `holders` threads add. A barrier must come between two calls.
 template <class Partial>
-VEXACT_DEVICE Partial merge_block(Partial own) {
+VEXACT_DEVICE Partial merge_block(Partial own, u32 holders = block_threads) {
   constexpr int warps = block_threads / warp_threads;
   __shared__ Words<Partial> of_warp[warps];
   own = merge_lanes(own, warp_threads);
+  if (holders <= warp_threads) return own;
   if (threadIdx.x % warp_threads == 0) of_warp[threadIdx.x / warp_threads] = bit_cast<Words<Partial>>(own);
   __syncthreads();
   if (threadIdx.x < warp_threads) own = merge_lanes(bit_cast<Partial>(of_warp[threadIdx.x % warps]), warps);
   return own;
+}
+
+/// Counts one of `all` arrivals, the last of which leaves the count zero, and sees what the others had written.
+/// `__threadfence` on either side would do, but also orders itself among all such fences, which is slower.
+VEXACT_DEVICE bool arrives_last(u32& arrivals, u32 all) {
+  u32 before = 0;
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(before) : "l"(&arrivals), "r"(all - 1) : "memory");
+  return before == all - 1;
 }
 
 /// Merges the blocks that share a result, which differ in `blockIdx.y`. True in the last to get here, whose thread 0
@@ -82,10 +91,7 @@ VEXACT_DEVICE bool merge_blocks(Partial& own, const Launch& launch, i64 result) 
   bool last = false;
   if (threadIdx.x == 0) {
     partials[blockIdx.y] = bit_cast<Words<Partial>>(own);
-    __threadfence();
-    // Wraps to zero on the last arrival.
-    last = atomicInc(&launch.counters[result].arrivals, gridDim.y - 1) == gridDim.y - 1;
-    __threadfence();
+    last = arrives_last(launch.counters[result].arrivals, gridDim.y);
   }
   if (__syncthreads_or(last) == 0) return false;
 
@@ -97,10 +103,11 @@ VEXACT_DEVICE bool merge_blocks(Partial& own, const Launch& launch, i64 result) 
     for (u32 i = 0; i < sizeof(other) / sizeof(u64); ++i) {
       other.word[i] = *static_cast<const volatile u64*>(&partials[block].word[i]);
     }
-    partials[block] = {};
+    // Once the host has a reply, this memory may be another kernel's.
+    if (launch.reply == nullptr) partials[block] = {};
     own.merge(bit_cast<Partial>(other));
   }
-  own = merge_block(own);
+  own = merge_block(own, gridDim.y);
   return true;
 }
 
