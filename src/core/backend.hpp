@@ -16,7 +16,6 @@ namespace vexact::detail {
 class DigitKernels;
 class ProductKernels;
 class QuantileKernels;
-class ScanKernels;
 
 class Backend {
  public:
@@ -49,7 +48,6 @@ class Backend {
   // Each of these is declared in the folder of core/ with its name.
 
   [[nodiscard]] virtual const ProductKernels& products() const = 0;
-  [[nodiscard]] virtual const ScanKernels& scans() const = 0;
   [[nodiscard]] virtual const QuantileKernels& quantiles() const = 0;
   [[nodiscard]] virtual const DigitKernels& digits() const = 0;
 

@@ -58,6 +58,7 @@ struct Node {
 
   Op op = Op::add;
 
+  /// For a reduction over windows, their width.
   u64 constant = 0;
   /// A constant that has not yet met a vector and taken its type.
   bool is_host_scalar = false;

@@ -72,7 +72,6 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] const ProductKernels& products() const override { return product_kernels(); }
-  [[nodiscard]] const ScanKernels& scans() const override { return scan_kernels(); }
   [[nodiscard]] const QuantileKernels& quantiles() const override { return quantile_kernels(); }
   [[nodiscard]] const DigitKernels& digits() const override { return digit_kernels(); }
 

@@ -7,7 +7,6 @@ namespace vexact::detail::cpu {
 const Backend& backend();
 
 const ProductKernels& product_kernels();
-const ScanKernels& scan_kernels();
 const QuantileKernels& quantile_kernels();
 const DigitKernels& digit_kernels();
 

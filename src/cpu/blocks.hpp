@@ -192,7 +192,7 @@ struct Stretch {
 /// Runs `fold(blocks, partial)` on each thread's share of a stretch, and merges the partials in order into `all`, which
 /// starts empty.
 template <class Partial, class Fold>
-void fold_on_threads(const Source& source, Stretch stretch, Partial& all, const Fold& fold) {
+void fold_on_threads(const Source& source, const Stretch& stretch, Partial& all, const Fold& fold) {
   const i64 begin = stretch.range.begin;
   const i64 length = stretch.range.end - begin;
   const int workers = worker_count(length, source.request.run.threads);

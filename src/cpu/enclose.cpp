@@ -29,6 +29,15 @@ f64 relative_error(const Block& block) {
   return (turns + 6) * unit_roundoff;
 }
 
+/// A short call has one block, and would spend a tenth of its time waiting for a merge with nothing.
+HWY_INLINE void add_block(ErrorBudget& budget, const ErrorBudget& block) {
+  if (budget.head == 0 && budget.tail == 0 && budget.error == 0) {
+    budget = block;
+  } else {
+    budget.merge(block);
+  }
+}
+
 /// The largest abs(term), as rounded in the input's type.
 template <class T, Work Terms>
 class LargestTerm {
@@ -80,12 +89,13 @@ class WideSum {
   HWY_INLINE void add_to(ErrorBudget& budget, const Block& block) const {
     // The largest product was rounded to f32: by a relative 2^-24, which is of higher order, or by an underflow.
     const f64 largest = largest_.value() + (Terms == Work::products ? 0x1p-149 : 0);
-    budget.merge({total(), 0, relative_error<f32>(block) * (Terms == Work::squares ? total() : largest * block.size)});
+    add_block(budget,
+              {total(), 0, relative_error<f32>(block) * (Terms == Work::squares ? total() : largest * block.size)});
   }
 
   /// By Cauchy and Schwarz, sum(abs(x)) is at most sqrt(n sum(x^2)).
   HWY_INLINE void add_to(ErrorBudget& budget, const Block& block, const WideSum<Work::squares, Turn>& squares) const {
-    budget.merge({total(), 0, relative_error<f32>(block) * std::sqrt(squares.total() * block.size)});
+    add_block(budget, {total(), 0, relative_error<f32>(block) * std::sqrt(squares.total() * block.size)});
   }
 
   [[nodiscard]] HWY_INLINE f64 total() const { return sum_of(total_); }
@@ -157,8 +167,8 @@ class AnchoredSum {
     Vec<f64> steps[Turn::chains];
     for (int i = 0; i < Turn::chains; ++i) steps[i] = hn::Sub(total_[i], anchor_);
     const f64 largest_residue = hn::GetLane(anchor_) * 0x1p-52;
-    budget.merge({sum_of(steps), hn::GetLane(hn::SumOfLanes(Tag<f64>(), residues_)),
-                  relative_error<f64>(block) * largest_residue * block.size});
+    add_block(budget, {sum_of(steps), hn::GetLane(hn::SumOfLanes(Tag<f64>(), residues_)),
+                       relative_error<f64>(block) * largest_residue * block.size});
   }
 
  private:

@@ -13,13 +13,13 @@ void enclose(Blocks& blocks, Estimate& estimate);
 void total(Blocks& blocks, Work work, Totals& totals);
 
 /// The two passes over a stretch, on as many threads as it is worth.
-inline Bounds enclose(const Source& source, Stretch stretch) {
+inline Bounds enclose(const Source& source, const Stretch& stretch) {
   Estimate all;
   fold_on_threads(source, stretch, all, [](Blocks& blocks, Estimate& part) { enclose(blocks, part); });
   return all.bounds();
 }
 
-inline void total(const Source& source, Stretch stretch, Work work, Totals& totals) {
+inline void total(const Source& source, const Stretch& stretch, Work work, Totals& totals) {
   fold_on_threads(source, stretch, totals, [&](Blocks& blocks, Totals& part) { total(blocks, work, part); });
 }
 

@@ -189,7 +189,6 @@ class CudaBackend final : public GpuBackend {
   }
 
   [[nodiscard]] const ProductKernels& products() const override { return product_kernels(); }
-  [[nodiscard]] const ScanKernels& scans() const override { return scan_kernels(); }
   [[nodiscard]] const QuantileKernels& quantiles() const override { return quantile_kernels(); }
   [[nodiscard]] const DigitKernels& digits() const override { return digit_kernels(); }
 

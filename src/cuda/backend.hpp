@@ -24,7 +24,6 @@ const Census& census();
 const GpuBackend& backend();
 
 const ProductKernels& product_kernels();
-const ScanKernels& scan_kernels();
 const QuantileKernels& quantile_kernels();
 const DigitKernels& digit_kernels();
 

@@ -8,8 +8,8 @@
 namespace vexact::detail::cuda {
 
 /// The memory through which one kernel answers a waiting host, leased from a pool so that a call allocates nothing.
-/// The kernel writes its answer to `reply()`, calls `__threadfence_system()`, and then stores 1 to `flag()`. Or it posts
-/// a short one, as kernels/by_blocks.cuh does.
+/// The kernel writes its answer to `reply()`, calls `__threadfence_system()`, and then stores 1 to `flag()`. Or it
+/// posts a short one, as kernels/by_blocks.cuh does.
 class Mailbox {
  public:
   static constexpr std::size_t zeroed_bytes = std::size_t{4} << 10;

@@ -30,7 +30,10 @@ VEXACT_DEVICE void post(const Reply& reply, const Launch& launch) {
   auto* next = static_cast<u64*>(launch.reply);
 #pragma unroll
   for (const u64 word : words.word) {
-    asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" : : "l"(next), "l"(flag | word % flag), "l"(flag | word / flag) : "memory");
+    asm volatile("st.volatile.v2.u64 [%0], {%1, %2};"
+                 :
+                 : "l"(next), "l"(flag | word % flag), "l"(flag | word / flag)
+                 : "memory");
     next += 2;
   }
 }

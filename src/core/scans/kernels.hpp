@@ -1,7 +1,0 @@
-#pragma once
-
-namespace vexact::detail {
-
-class ScanKernels {};
-
-}  // namespace vexact::detail
