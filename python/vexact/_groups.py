@@ -51,8 +51,10 @@ def integers(call: str, name: str, x: Operand) -> Operand:
     return _nulls.as_keys(x) if name == "by" else _nulls.refuse_gaps(call, name, x)
 
 
-def grouping(x: Operand, options: Options) -> Grouping:
-    """From what `integers` gave. Without `groups`, it waits for the largest key on the call's stream."""
+def grouping(x: Operand | None, options: Options) -> Grouping | None:
+    """From what `integers` gave, if anything. Without `groups`, it waits for the largest key on the call's stream."""
+    if x is None:
+        return None if options.window is None else _core.by_window(options.window)
     if options.grouped == "offsets":
         return _core.by_offsets(x)
     return _core.by_keys(x, options.groups, options.handle, options.threads)

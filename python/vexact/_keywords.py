@@ -18,6 +18,7 @@ class Choosing(TypedDict, total=False):
     by: object
     groups: SupportsIndex | None
     offsets: object
+    window: SupportsIndex | None
     where: object
     skip_nan: bool
 
@@ -34,6 +35,11 @@ class Spreading(Rounding, total=False):
     ddof: int
 
 
+class Cumulating(Casting, total=False):
+    where: object
+    skip_nan: bool
+
+
 class _Running(TypedDict, total=False):
     out: object
     stream: Stream
@@ -41,6 +47,10 @@ class _Running(TypedDict, total=False):
 
 
 class CastingNow(Casting, _Running):
+    pass
+
+
+class CumulatingNow(Cumulating, _Running):
     pass
 
 
@@ -56,7 +66,7 @@ class SpreadingNow(Spreading, _Running):
     pass
 
 
-_GROUPING = ("by", "groups", "offsets")
+_GROUPING = ("by", "groups", "offsets", "window")
 _KEYWORDS = ("axis", "keepdims", *_GROUPING, "where", "ddof", "dtype", "skip_nan", "out", "stream", "threads")
 
 _taken: dict[str, frozenset[str]] = {"": frozenset()}
@@ -65,7 +75,7 @@ _taken: dict[str, frozenset[str]] = {"": frozenset()}
 class Options:
     """A call's keywords, checked. `handle` is the stream's, and `gives_arrays` is false if the result is a number.
 
-    `grouped` is "by", "offsets" or None. If it is set, `axis` holds one axis, and `keepdims` is true.
+    `grouped` is "by", "offsets" or None. With that or a `window`, `axis` holds one axis, and `keepdims` is true.
     """
 
     __slots__ = (*_KEYWORDS, "handle", "gives_arrays", "grouped")
@@ -86,23 +96,28 @@ class Options:
         self.handle = 0 if self.stream is None else stream_handle(call, self.stream)
         self.by = self.offsets = None
         self.groups: int | None = None
+        self.window: int | None = None
         self.grouped: str | None = None
-        if "by" in given or "offsets" in given or "groups" in given:
+        if not given.keys().isdisjoint(_GROUPING):
             self._group(call, *map(given.get, _GROUPING))
         self.gives_arrays = self.axis is not None or self.keepdims or self.out is not None
 
-    def _group(self, call: str, by: Any, groups: Any, offsets: Any) -> None:
-        if by is not None and offsets is not None:
-            raise TypeError(f"{call}: by and offsets cannot both be given")
+    def _group(self, call: str, by: Any, groups: Any, offsets: Any, window: Any) -> None:
+        forms = [name for name, each in (("by", by), ("offsets", offsets), ("window", window)) if each is not None]
+        if len(forms) > 1:
+            raise TypeError(f"{call}: {forms[0]} and {forms[1]} cannot both be given")
         if groups is not None and by is None:
             raise TypeError(f"{call}: groups says how many keys there can be, and so needs by")
-        if by is None and offsets is None:
+        if not forms:
             return
-        self.by, self.offsets, self.grouped = by, offsets, "offsets" if by is None else "by"
-        self.groups = None if groups is None else whole(call, "groups", groups)
+        if window is None:
+            self.by, self.offsets, self.grouped = by, offsets, forms[0]
+            self.groups = None if groups is None else whole(call, "groups", groups)
+        else:
+            self.window = whole(call, "window", window, least=1)
         self.axis, self.keepdims = (0,) if self.axis is None else self.axis, True
         if len(self.axis) != 1:
-            raise ValueError(f"{call}: with {self.grouped}, axis must be one axis, not {self.axis}")
+            raise ValueError(f"{call}: with {forms[0]}, axis must be one axis, not {self.axis}")
 
 
 DEFAULTS = Options("", {})

@@ -93,12 +93,17 @@ def _label_in_pandas(result: Any, like: Any, reduced: Collection[int], options: 
     if not hasattr(like, "axes") or result.ndim == 0:
         return result[()]
     axes = [None if axis in reduced else each for axis, each in enumerate(like.axes) if kept or axis not in reduced]
+    if options.window:  # which has the label of its last place
+        axes = [each[options.window - 1 :] if axis in reduced else each for axis, each in enumerate(like.axes)]
     pandas = sys.modules["pandas"]
     return (pandas.Series if result.ndim == 1 else pandas.DataFrame)(result, *axes, copy=False)
 
 
 def _label_in_xarray(result: Any, like: Any, reduced: Collection[int], options: Options) -> Any:
     axes, kept = tuple(reduced), options.keepdims
+    if options.window:
+        ends = like.isel({like.dims[axes[0]]: slice(options.window - 1, None)})
+        return ends.reduce(lambda data, axis: result, axis=())
     if not options.grouped:
         return like.reduce(lambda data, axis: result.squeeze(axes) if kept else result, axis=axes, keepdims=kept)
     # The grouped axis has lost its labels, even if it has as many groups as it had places.

@@ -12,7 +12,7 @@ from ._operands import REFUSALS, ArrayLike, labels_of, named, read_nullable, rea
 from ._options import FLOATS, RESULT_TYPES, names_of
 from ._results import Stats
 
-_ROUNDED = ("sum", "mean", "norm", "variance", "stdev", "dot", "covariance", "correlation")
+_ROUNDED = ("sum", "cumsum", "mean", "norm", "variance", "stdev", "dot", "covariance", "correlation")
 _STATS = tuple(field.name for field in dataclasses.fields(Stats))
 
 
@@ -41,20 +41,25 @@ def lazily(
     options: Options,
     dtype: str | None,
 ) -> Operand:
-    """Any reduction but `stats`. The `integers` are the keys or the offsets, if there are any."""
+    """`cumsum`, or any reduction but `stats`. The `integers` are the keys or the offsets, if there are any."""
     axes, keep, skip_nan, spoils = options.axis, options.keepdims, options.skip_nan, None
     if call == "mean" and len(operands) == 2:
         _check_weights(operands[0], operands[1], axes)
-    groups = integers and _groups.grouping(integers, options)
+    groups = _groups.grouping(integers, options)
     if operands[0].has_masks or operands[-1].has_masks:
         operands, where, spoils = _nulls.for_many_results(
             call, operands, where, skip_nan, dtype is not None, axes, groups
         )
-    value = _core.reduce_lazily(call, operands, where, axes, keep, groups, dtype, options.ddof, skip_nan)
+
+    def folded(name: str, terms: list[Operand], kind: str | None) -> Operand:
+        if call == "cumsum":
+            return _core.cumsum(terms[0], where, axes, kind, skip_nan)
+        return _core.reduce_lazily(name, terms, where, axes, keep, groups, kind, options.ddof, skip_nan)
+
+    value = folded(call, operands, dtype)
     if spoils is None:
         return value
-    nulls = _core.reduce_lazily("sum", [spoils], where, axes, keep, groups, None, 0, False)
-    return _nulls.with_masks(value, _core.apply("equal", [nulls, _core.constant(0)]))
+    return _nulls.with_masks(value, _core.apply("equal", [folded("sum", [spoils], None), _core.constant(0)]))
 
 
 def _stats_lazily(
@@ -62,7 +67,7 @@ def _stats_lazily(
 ) -> list[Operand]:
     """Each field, with a type from `dtypes`. They have the very same operands, and so share a pass."""
     axes, keep, ddof, skip_nan = options.axis, options.keepdims, options.ddof, options.skip_nan
-    groups = integers and _groups.grouping(integers, options)
+    groups = _groups.grouping(integers, options)
     operands, where, _ = _nulls.for_many_results("stats", [x], where, skip_nan, False, axes, groups)
     default = None if x.dtype in FLOATS else "f64"  # even for the sum
     return [
@@ -109,7 +114,7 @@ def reduce(call: str, arrays: Sequence[ArrayLike], options: Options) -> Any:
         raise named(call, error, _arguments(call, operands, where, integers, options)) from None
     if library.adopt:
         results = tuple(map(library.adopt, results))
-    elif library.label and (reduced := reduced_in(first, operands, options)) is not None:
+    elif library.label and (reduced := _relabelled(call, first, operands, options)) is not None:
         results = tuple(library.label(each, first, reduced, options) for each in results)
     return Stats(**dict(zip(_STATS, results, strict=True))) if call == "stats" else results[0]
 
@@ -121,6 +126,14 @@ def reduced_in(array: Any, operands: list[Operand], options: Options) -> list[in
     if shape is None or shape != array.shape:
         return None
     return [*range(len(shape))] if options.axis is None else [axis % len(shape) for axis in options.axis]
+
+
+def _relabelled(call: str, array: Any, operands: list[Operand], options: Options) -> list[int] | None:
+    """The same, but a running sum keeps its axis as it is, unless it has made one of several."""
+    reduced = reduced_in(array, operands, options)
+    if call != "cumsum" or reduced is None:
+        return reduced
+    return [] if len(reduced) == 1 else None
 
 
 def reduce_to_out(call: str, arrays: Sequence[ArrayLike], options: Options) -> object:

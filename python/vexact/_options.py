@@ -42,13 +42,13 @@ def result_type(call: str, dtype: DType) -> str | None:
     return None if dtype is None else type_name(call, dtype, RESULT_TYPES)
 
 
-def whole(call: str, name: str, value: Any, bits: int = 63) -> int:
+def whole(call: str, name: str, value: Any, bits: int = 63, least: int = 0) -> int:
     try:
         number = operator.index(value)
     except TypeError:
         raise TypeError(f"{call}: {name} must be an integer, not {value!r}") from None
-    if number >> bits:
-        raise ValueError(f"{call}: {name} is {number}; it must be from 0 to 2**{bits} - 1")
+    if number >> bits or number < least:
+        raise ValueError(f"{call}: {name} is {number}; it must be from {least} to 2**{bits} - 1")
     return number
 
 

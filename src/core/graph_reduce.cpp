@@ -20,7 +20,8 @@ std::vector<bool> reduced_axes(const Selection& selection, const Shape& shape) {
   if (!selection.axes && !selection.groups) return reduced;
   const Shape axes = selection.axes.value_or(Shape{0});
   if (selection.groups && axes.size() != 1) {
-    throw ValueError("groups lie along one axis, not " + std::to_string(axes.size()));
+    throw ValueError((selection.groups->form == Grouping::Form::window ? "a window lies" : "groups lie") +
+                     std::string(" along one axis, not ") + std::to_string(axes.size()));
   }
   for (const std::size_t axis : places_of(axes, shape)) reduced[axis] = true;
   return reduced;
@@ -33,6 +34,11 @@ void refuse_stray_key(i64 groups, i64 place, i64 length, i64 elements) {
   throw ValueError("the largest key, at place " + std::to_string(place) + ", makes " +
                    (groups == largest_i64 ? "at least " : "") + std::to_string(groups) + " groups of only " +
                    std::to_string(length) + " keys: number the keys from 0, or give groups if that is meant");
+}
+
+i64 count_windows(i64 width, i64 length) {
+  if (width < 1) throw ValueError("the window is " + std::to_string(width) + ", and must be at least 1");
+  return std::max<i64>(length - width + 1, 0);
 }
 
 /// How many groups there are. Throws unless their keys or offsets suit the axis.
@@ -115,8 +121,11 @@ Graph reduction_of(Reduction reduction, std::span<const Graph> operands, const S
                     options.skip_nan && (is_float(x.type()) || is_float(y.type()))};
 
   Node node{.kind = Kind::reduce, .type = result_type(reduction, x.type(), y.type(), as), .reduction = reduction};
-  if (selection.groups) {
-    reducing.form = selection.groups->form;
+  if (selection.groups) reducing.form = selection.groups->form;
+  if (selection.groups && reducing.form == Grouping::Form::window) {
+    reducing.groups = count_windows(selection.groups->count, (*shape)[reducing.first_axis()]);
+    node.constant = selection.groups->count;
+  } else if (selection.groups) {
     reducing.groups = count_groups(*selection.groups, *shape, reducing.first_axis());
     node.device = selection.groups->integers.device();
     node.operands[3] = selection.groups->integers.node();

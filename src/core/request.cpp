@@ -45,23 +45,23 @@ Request::Request(std::span<const Graph> operands, const Graph* where, Work work,
   check_threads(options.threads);
   const Graph& x = operands.front();
   const Graph& y = operands.back();
-  std::optional<Device> found = x.device();
-  if (is_pair()) {
-    if (x.plain() == nullptr || y.plain() == nullptr || x.size() != y.size()) check_equal_shapes(x, y);
-    share_device(found, y.device());
-  }
+  if (is_pair() && (x.plain() == nullptr || y.plain() == nullptr || x.size() != y.size())) check_equal_shapes(x, y);
   const Graph& shaped = x.size() != any_size ? x : y;
   if (shaped.size() == any_size) {
     throw ValueError("the expression has no length: it needs a vector, or iota with a size");
   }
-  if (where != nullptr) {
-    check_where(*where, shaped.shape());
-    share_device(found, where->device());
+  if (where != nullptr) check_where(*where, shaped.shape());
+  // Not `share_device`: an optional that is built up in memory stalls a short call for a tenth of its time.
+  const Graph& placed = x.device() ? x : (y.device() || where == nullptr ? y : *where);
+  const Device found = placed.device().value_or(home != nullptr ? *home : Device::cpu());
+  for (const Graph* each : {&y, where}) {
+    if (each != nullptr && each->device().value_or(found) != found)
+      refuse_devices(found, each->device().value_or(found));
   }
-  if (home != nullptr && found && *found != *home) {
-    throw ValueError("mixed devices: the output is on " + home->name() + " and the input on " + found->name());
+  if (home != nullptr && found != *home) {
+    throw ValueError("mixed devices: the output is on " + home->name() + " and the input on " + found.name());
   }
-  device = home != nullptr ? *home : found.value_or(Device::cpu());
+  device = found;
   finish.ddof = options.ddof;
   finish.length = shaped.size();
   choose_types(operands);
@@ -104,7 +104,7 @@ Request::Request(const Node& reduction, std::span<const Wanted> wanted, std::spa
   std::vector<Graph> expressions = widened(operands, where ? &*where : nullptr);
   if (reducing.form) {
     const std::size_t axis = reducing.first_axis();
-    const Graph integers(reduction.operands[3]);
+    const Graph integers = reduction.operands[3] ? Graph(reduction.operands[3]) : Graph(Array());
     groups = {*reducing.form, integers.flat().value_or(Array()), reducing.groups, outputs[0].axes[axis].stride};
     for (Layout& layout : spread) layout.axes[axis] = {1, 0};
     if (has_keys()) expressions.push_back(with_axes_after(integers, reducing.shape.size() - 1 - axis).cast(Type::i64));
@@ -113,7 +113,7 @@ Request::Request(const Node& reduction, std::span<const Wanted> wanted, std::spa
   const bool indexed =
       groups || std::ranges::any_of(wanted, [](const Wanted& each) { return gives_index(each.reduction); });
   plan.emplace(expressions, spread, reducing.shape, Plan::Wishes{reducing.reduced, indexed});
-  finish.length = plan->length;
+  finish.length = reducing.form == Grouping::Form::window ? static_cast<i64>(reduction.constant) : plan->length;
   finish.ddof = reducing.ddof;
 }
 

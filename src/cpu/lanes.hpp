@@ -31,6 +31,14 @@ struct Panel {
 /// Of two magnitudes. A NaN is the largest.
 VEXACT_PORTABLE f64 larger(f64 a, f64 b) { return bit_cast<f64>(greater_of(bit_cast<i64>(a), bit_cast<i64>(b))); }
 
+/// Whether the exact sum is n times the largest magnitude, which only equal elements come to. A number has one way of
+/// being written as its rounding and the rest.
+VEXACT_PORTABLE bool is_constant(const ErrorBudget& sum, f64 largest, f64 n) {
+  const TwoSum total = two_sum(sum.head, sum.tail);
+  const f64 element = total.rounded < 0 ? -largest : largest;
+  return (sum.error == 0) & (total.rounded == element * n) & (total.error == op::fma(element, n, -total.rounded));
+}
+
 struct LaneSums {
   [[nodiscard]] VEXACT_PORTABLE ErrorBudget at(int lane) const { return {head[lane], tail[lane], error[lane]}; }
 

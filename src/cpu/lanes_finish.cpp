@@ -81,14 +81,6 @@ class Finisher {
     }
   }
 
-  /// Whether the exact sum is n times the largest magnitude, which only equal elements come to. A number has one way of
-  /// being written as its rounding and the rest.
-  static HWY_INLINE bool is_constant(const ErrorBudget& sum, f64 largest, f64 n) {
-    const TwoSum total = two_sum(sum.head, sum.tail);
-    const f64 element = total.rounded < 0 ? -largest : largest;
-    return (sum.error == 0) & (total.rounded == element * n) & (total.error == op::fma(element, n, -total.rounded));
-  }
-
   /// With too few elements, or NaNs or infinities among them, the enclosure does not hold.
   template <Reduction Wanted>
   static HWY_INLINE Enclosure value_at(const Findings& found, const LaneSums& sums, int lane, f64 n, f64 ddof) {

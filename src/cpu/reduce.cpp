@@ -1,9 +1,11 @@
 // Many results: which thread folds which, and what becomes of those in doubt.
 
+#include "core/scans/windows.hpp"
 #include "core/settle.hpp"
 #include "cpu/groups/groups.hpp"
 #include "cpu/panels.hpp"
 #include "cpu/passes.hpp"
+#include "cpu/scans/scans.hpp"
 
 namespace vexact::detail::cpu {
 namespace {
@@ -173,7 +175,9 @@ Verdict reduce(const Request& request, std::span<const Wanted> wanted, std::span
   Call call{request, wanted, outputs};
   const i64 results = request.results();
   const int workers = worker_count(results * std::max<i64>(request.finish.length, 1), request.run.threads);
-  if (request.groups || is_paired(request.work)) {
+  if (has_windows(request)) {
+    has_prefixes(request) ? sum_prefixes(call) : reduce_windows(call);
+  } else if (request.groups || is_paired(request.work)) {
     reduce_groups(call);
   } else if (const std::optional<Arrangement> arrangement = Arrangement::of(request)) {
     reduce_in_lanes(call, *arrangement, workers);

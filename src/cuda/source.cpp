@@ -67,7 +67,10 @@ void Source::generate(const Plan& plan, const Request* request, std::optional<Ac
   is_long = steps > tuning::longest_unrolled;
   // Sixteen one-byte elements to a pack would quadruple the code for no more speed.
   if (!is_long && layouts.widest > 0) width = pack_bytes / std::max(layouts.widest, 2);
-  if (request != nullptr && plan.kept == 0 && sums_fp8(plan, *request)) width = pack_bytes;
+  if (request != nullptr && plan.kept == 0 && layouts.widest > 0 &&
+      (sums_fp8(plan, *request) || (sums_bytes(plan.program, *request) && plan.program.steps.size() == 2))) {
+    width = pack_bytes;
+  }
   if (across) width = std::min(width, across->folds);
   if (ragged_ == Ragged::singles) width = 1;
   const bool is_along = !across && ragged_ == Ragged::no;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/overlap.hpp"
+#include "core/scans/windows.hpp"
 #include "engine/assign.hpp"
 #include "engine/backends.hpp"
 #include "engine/failures.hpp"
@@ -26,27 +27,16 @@ f64 reach_of(Type type) {
 bool could_fail(const Request& request, Wanted wanted) {
   if (is_float(wanted.type)) return false;
   const Yields yields = traits_of(wanted.reduction).yields;
-  if (yields == Yields::element) return request.masked || request.groups || request.finish.length == 0;
+  if (yields == Yields::element)
+    return request.masked || (request.groups && !has_windows(request)) || request.finish.length == 0;
   const f64 term = reach_of(request.x_type) * (request.is_pair() ? reach_of(request.y_type) : 1);
   return yields == Yields::total && static_cast<f64>(request.finish.length) * term >= reach_of(wanted.type) &&
          (request.is_pair() || request.finish.length > 1);
 }
 
-/// Whether the back end has to wait and see.
-bool needs_checking(const Request& request, std::span<const Wanted> wanted, const Stages& stages) {
-  const auto fallible = std::ranges::find_if(wanted, [&](Wanted each) { return could_fail(request, each); });
-  if (fallible == wanted.end()) return false;
-  if (stages.checks()) return true;
-  throw ValueError("work on a stream cannot report an error in its data, and this " +
-                   std::string(name_of(fallible->reduction)) + " of integers " +
-                   (work_for(fallible->reduction) == Work::extremes ? "may have no element: cast them to a float type"
-                                                                    : "may overflow: ask for f64") +
-                   ", or give no stream");
-}
-
 void refuse_overlaps(const Request& request, const Node& reduction, std::span<const Layout> outputs) {
   const Plan& plan = request.planned();
-  const bool has_offsets = request.groups && !request.has_keys();
+  const bool has_offsets = request.groups && request.groups->form == Grouping::Form::offsets;
   for (const Layout& output : outputs) {
     const auto meets = [&](const Layout& input) { return !input.is_index && overlap(output, input); };
     if ((plan.length > 0 && (std::ranges::any_of(plan.program.inputs, meets) || picks_from(plan.program, output))) ||
@@ -58,8 +48,20 @@ void refuse_overlaps(const Request& request, const Node& reduction, std::span<co
 
 }  // namespace
 
+bool needs_checking(const Request& request, std::span<const Wanted> wanted, const Stages& stages) {
+  const auto fallible = std::ranges::find_if(wanted, [&](Wanted each) { return could_fail(request, each); });
+  if (fallible == wanted.end()) return false;
+  if (stages.checks()) return true;
+  throw ValueError("work on a stream cannot report an error in its data, and this " +
+                   std::string(has_prefixes(request) ? "cumsum" : name_of(fallible->reduction)) + " of integers " +
+                   (work_for(fallible->reduction) == Work::extremes ? "may have no element: cast them to a float type"
+                                                                    : "may overflow: ask for f64") +
+                   ", or give no stream");
+}
+
 bool fold_alike(const Node& a, const Node& b) {
-  return a.shape == b.shape && *a.reducing == *b.reducing && std::ranges::equal(a.operands, b.operands, same_operand);
+  return a.shape == b.shape && a.constant == b.constant && *a.reducing == *b.reducing &&
+         std::ranges::equal(a.operands, b.operands, same_operand);
 }
 
 void reduce_to(std::span<const Node* const> reductions, std::span<const Layout> outputs, const Stages& stages) {

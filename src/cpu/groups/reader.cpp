@@ -5,7 +5,7 @@
 namespace vexact::detail::cpu {
 
 Sheets::Sheets(const Request& request)
-    : request(request), program(request.planned().program), rows(request.finish.length), count(request.results()) {
+    : request(request), program(request.planned().program), rows(request.planned().length), count(request.results()) {
   const Plan& plan = request.planned();
   if (!plan.by_columns) return;
   columns = plan.sizes[plan.kept - 1];

@@ -1,0 +1,90 @@
+#pragma once
+
+// The first pass over windows and prefixes: two small folds, and the loops that run many of them side by side.
+
+#include "cpu/lanes.hpp"
+#include "cpu/scans/tuning.hpp"
+
+namespace vexact::detail::cpu {
+
+/// One lane of `LaneSums`. It is never subtracted from, so its error is that of its own elements.
+struct SumFold {
+  ErrorBudget sum;
+  f64 largest = 0;
+
+  VEXACT_PORTABLE void merge(const SumFold& other) {
+    sum.merge(other.sum);
+    largest = larger(largest, other.largest);
+  }
+};
+
+using ExtremeFold = Greatest<i64>;
+
+/// A batch's terms, with zeros for the elements that are left out.
+struct Terms {
+  /// A term is a, or a b, or a + b: the two parts of a 64-bit integer.
+  enum class Form : u8 { plain, product, split };
+
+  Form form;
+  const f64* a;
+  const f64* b;
+};
+
+/// A batch's keys. An element that is left out has `no_index`.
+struct Keys {
+  const i64* key;
+  const i64* index;
+};
+
+/// A batch of windows has `window_lanes` to a row. Each lane has `chunks` chunks of `chunk` rows, one below another.
+struct Chunks {
+  int chunk;
+  int chunks;
+};
+
+/// Each lane's fold of the first `part` rows, and of all the `rows`.
+void fold_lanes(const Terms& terms, int part, int rows, SumFold* parts, SumFold* wholes);
+void fold_lanes(const Keys& keys, int part, int rows, ExtremeFold* parts, ExtremeFold* wholes);
+
+/// The window at a row of a chunk is the `leaving` terms from that row to the chunk's end, the lane's `middles`, and
+/// the `entering` terms of the chunk's rows above it.
+void slide_lanes(const Terms& leaving, const Terms& entering, Chunks chunks, const SumFold* middles, LaneSums& windows);
+void slide_lanes(const Keys& leaving, const Keys& entering, Chunks chunks, const ExtremeFold* middles,
+                 LaneExtremes& windows);
+
+/// Running sums down the columns of `rows` rows of `across` terms. They start afresh every `period` rows. The first row
+/// is row `phase` of a period, and goes on from the lanes that begin at `above`.
+struct Descent {
+  int across;
+  int rows;
+  i64 period;
+  i64 phase;
+  int above;
+};
+
+void run_down(const Terms& terms, const Descent& descent, LaneSums& sums);
+
+/// A sum as two exact parts, cut at fixed places, and a bound on what lies below the second.
+struct Anchored {
+  /// The parts are multiples of 2^(top - high_bits) and of 2^(top - low_bits).
+  static constexpr int high_bits = 51;
+  static constexpr int low_bits = 92;
+
+  /// Every sum on the way is below 2^top.
+  int top;
+  f64 high;
+  f64 low;
+  f64 error;
+};
+
+/// At least half the exact sum of the magnitudes, or not finite.
+f64 sum_of_magnitudes(const f64* x, int count);
+
+/// Gives the two parts of each running sum from `start` on, and what the terms alone come to. There are up to
+/// `most_lanes` of them. The arrays have room for whole vectors, and the terms end with zeros.
+Anchored run_along(const f64* x, int count, const Anchored& start, f64* high, f64* low);
+
+/// Rounds sums that are within `error` of high + low. Says whether all are `decided`, which it sets only if not.
+bool certify_along(const f64* high, const f64* low, f64 error, int count, Type type, void* results, bool* decided);
+
+}  // namespace vexact::detail::cpu

@@ -1,0 +1,208 @@
+// Running sums. A long row goes along itself from an exact carry; columns and short rows go side by side.
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "cpu/passes.hpp"
+#include "cpu/scans/elements.hpp"
+#include "cpu/scans/scans.hpp"
+
+namespace vexact::detail::cpu {
+namespace {
+
+/// Between these, the anchors neither overflow nor have units that an f64 lacks.
+constexpr int lowest_top = -900;
+constexpr int highest_top = 1020;
+
+/// The carry's bits from 2^top down, in two parts. It is below that.
+Anchored anchored(const Dyadic& carry, int top) {
+  if (carry.is_zero()) return {top, 0, 0, 0};
+  const auto part = [&](int place, int bits) {
+    const u64 units = carry.word_at(place) & ((u64{1} << bits) - 1);
+    return (carry.is_negative() ? -1 : 1) * static_cast<f64>(static_cast<i64>(units)) * power_of_two(place);
+  };
+  const int last = top - Anchored::low_bits;
+  return {top, part(top - Anchored::high_bits, Anchored::high_bits),
+          part(last, Anchored::low_bits - Anchored::high_bits), carry.is_multiple_of(last) ? 0 : power_of_two(last)};
+}
+
+/// One thread's work.
+class Scanner {
+ public:
+  Scanner(Call& call, const Sheets& sheets)
+      : call_(call), sheets_(sheets), output_(output_of(call, sheets, 0)), reader_(sheets), elements_(call.request) {}
+
+  /// Writes some places of one of the plan's results. `carry` is the total of those before them.
+  void along(i64 series, Range places, Totals& carry) {
+    const i64 top_row = series / sheets_.columns * sheets_.rows;
+    for (i64 place = places.begin; place < places.end; place += tuning::tile) {
+      const auto count = static_cast<int>(std::min<i64>(tuning::tile, places.end - place));
+      const Tile tile = tile_of(sheets_, top_row + place, series % sheets_.columns, count, 1);
+      const Dealt dealt = reader_.read(tile);
+      elements_.take(dealt, count);
+      void* const in_place = output_.in_place(tile);
+      void* const results = in_place != nullptr ? in_place : results_;
+      if (!by_anchors(series, {place, place + count}, carry, results)) one_by_one(dealt, count, carry, results);
+      if (in_place == nullptr) output_.scatter(results, tile);
+    }
+  }
+
+  /// Writes `across` columns of some sheets. A series with a result in doubt is done again, along itself.
+  void abreast(Range some, i64 column, int across) {
+    const Needs needs(call_.request, call_.wanted);
+    if (!found_) found_ = std::make_unique<Findings>();
+    std::set<i64> doubtful;
+    Descent descent{across, 0, sheets_.rows, 0, 0};
+    for (i64 row = some.begin * sheets_.rows; row < some.end * sheets_.rows; row += descent.rows) {
+      descent.above = (descent.rows - 1) * across;
+      descent.rows = static_cast<int>(std::min<i64>(tuning::tile / across, some.end * sheets_.rows - row));
+      descent.phase = row % sheets_.rows;
+      const Tile tile = tile_of(sheets_, row, column, descent.rows, across);
+      elements_.take(reader_.read(tile), tile.size());
+      run_down(elements_.summands(Side::both), descent, found_->sum);
+      void* const in_place = output_.in_place(tile);
+      const bool unsettled = finish_lanes(call_.request.finish, needs, *found_, tile.size(), call_.wanted[0],
+                                          in_place != nullptr ? in_place : results_, verdicts_);
+      if (in_place == nullptr) output_.scatter(results_, tile);
+      for (int i = 0; unsettled && i < tile.size(); ++i) {
+        if (verdicts_[i] == Verdict::settled) continue;
+        doubtful.insert((row + i / across) / sheets_.rows * sheets_.columns + column + i % across);
+      }
+      // The series of earlier sheets are whole.
+      const i64 unfinished = (row + descent.rows) / sheets_.rows * sheets_.columns;
+      for (; !doubtful.empty() && *doubtful.begin() < unfinished; doubtful.erase(doubtful.begin())) {
+        Totals carry;
+        along(*doubtful.begin(), {0, sheets_.rows}, carry);
+      }
+    }
+  }
+
+ private:
+  void put(void* results, int i, u64 bits) const { put_result(results, size_of(call_.wanted[0].type), i, bits); }
+
+  /// False, with the carry as it was, if it leaves any result not `decided_`.
+  bool by_anchors(i64 series, Range places, Totals& carry, void* results) {
+    const auto count = static_cast<int>(places.end - places.begin);
+    const Type type = call_.wanted[0].type;
+    const f64* const terms = elements_.factors(Side::both);
+    const f64 reach = sum_of_magnitudes(terms, count);
+    if (const u64 fixed = special::result(carry.specials, false, format_of(type));
+        carry.specials != 0 && (is_finite(reach) || fixed == format_of(type).nan())) {
+      for (int i = 0; i < count; ++i) put(results, i, fixed);
+      return true;
+    }
+    // The carry and the terms are each below half of 2^top, and twice `reach` is below 2^(ilogb + 2).
+    const int top = std::max({std::clamp(std::ilogb(reach), lowest_top, highest_top) + 3,
+                              carry.sum.is_zero() ? lowest_top : carry.sum.top() + 1});
+    if (top > highest_top || !is_finite(reach)) {
+      std::fill_n(decided_, count, false);
+      return false;
+    }
+    const Anchored start = anchored(carry.sum, top);
+    const Anchored added = run_along(terms, count, start, high_, low_);
+    if (!certify_along(high_, low_, start.error + added.error, count, type, results, decided_)) return false;
+    if (places.end == sheets_.rows) return true;
+    if (added.error == 0) {
+      carry.sum.add(term_of(added.high));
+      carry.sum.add(term_of(added.low));
+    } else {
+      Blocks& blocks = blocks_ ? *blocks_ : blocks_.emplace(call_.source);
+      blocks.start(series, places);
+      total(blocks, Work::sum, carry);
+    }
+    return true;
+  }
+
+  void one_by_one(const Dealt& dealt, int count, Totals& carry, void* results) {
+    const Request& request = call_.request;
+    const f64* const terms = elements_.factors(Side::both);
+    for (int i = 0; i < count; ++i) {
+      if (terms[i] != 0) {
+        const Factor x = factor_at(dealt.x, request.x_wide, i);
+        carry.specials |= special::kind_of(x.near);
+        if (carry.specials == 0) carry.sum.add(x.term);
+      }
+      if (decided_[i]) continue;
+      const Finished result = request.finish.from<Work::sum>(carry, call_.wanted[0]);
+      put(results, i, result.bits);
+      call_.note(result.verdict, call_.wanted[0]);
+    }
+  }
+
+  Call& call_;
+  const Sheets& sheets_;
+  Strided output_;
+  Reader reader_;
+  Elements elements_;
+  std::optional<Blocks> blocks_;
+  std::unique_ptr<Findings> found_;
+  alignas(64) PerLane<f64> high_;
+  PerLane<f64> low_;
+  PerLane<u64> results_;
+  PerLane<Verdict> verdicts_;
+  PerLane<bool> decided_;
+};
+
+/// The threads take equal shares of the elements. Each first adds up what it has of a row that goes on into the next
+/// share.
+void sum_rows(Call& call, const Sheets& sheets, int workers) {
+  const i64 length = sheets.rows;
+  const auto share_for = [&](int worker) {
+    return share_of(sheets.count * length, worker, workers, sheets.count >= i64{workers} * 8 ? length : tuning::tile);
+  };
+  std::vector<Totals> carries(workers);
+  run_workers(workers, [&](int worker) {
+    const Range share = share_for(worker);
+    if (share.end % length == 0) return;
+    Blocks blocks(call.source);
+    const i64 series = share.end / length;
+    blocks.start(series, {std::max<i64>(share.begin - series * length, 0), share.end % length});
+    total(blocks, Work::sum, carries[worker + 1]);
+  });
+  for (int worker = 1; worker + 1 < workers; ++worker) {
+    const Range share = share_for(worker);
+    if (share.begin / length == share.end / length) carries[worker + 1].merge(carries[worker]);
+  }
+  run_workers(workers, [&](int worker) {
+    const Range share = share_for(worker);
+    if (share.begin == share.end) return;
+    const auto scanner = std::make_unique<Scanner>(call, sheets);
+    for (i64 series = share.begin / length; series * length < share.end; ++series, carries[worker].clear()) {
+      const i64 first = series * length;
+      scanner->along(series, {std::max<i64>(share.begin - first, 0), std::min(share.end - first, length)},
+                     carries[worker]);
+    }
+  });
+}
+
+/// The threads take whole sheets, or if those are few, strips of their columns.
+void sum_columns(Call& call, const Sheets& sheets, int workers) {
+  const i64 strips_wanted = sheets.count >= workers ? 1 : divide_up(workers, sheets.count);
+  const i64 across = std::min<i64>(
+      divide_up(divide_up(sheets.columns, strips_wanted), tuning::window_lanes) * tuning::window_lanes, tuning::tile);
+  const i64 strips = divide_up(sheets.columns, across);
+  run_workers(workers, [&](int worker) {
+    const Range share = share_of(sheets.count * strips, worker, workers, 1);
+    if (share.begin == share.end) return;
+    const auto scanner = std::make_unique<Scanner>(call, sheets);
+    if (strips == 1) return scanner->abreast(share, 0, static_cast<int>(sheets.columns));
+    for (i64 unit = share.begin; unit < share.end; ++unit) {
+      const i64 column = unit % strips * across;
+      scanner->abreast({unit / strips, unit / strips + 1}, column,
+                       static_cast<int>(std::min(across, sheets.columns - column)));
+    }
+  });
+}
+
+}  // namespace
+
+void sum_prefixes(Call& call) {
+  static_assert(tuning::tile <= tuning::most_lanes);
+  const Sheets sheets(call.request);
+  const int workers = worker_count(sheets.position(sheets.count, 0), call.request.run.threads);
+  const bool is_long = sheets.columns == 1 && sheets.rows >= tuning::least_anchored_row;
+  (is_long ? sum_rows : sum_columns)(call, sheets, workers);
+}
+
+}  // namespace vexact::detail::cpu
