@@ -13,6 +13,7 @@
 #include "cpu/cores.hpp"
 #include "cpu/crew.hpp"
 #include "cpu/tuning.hpp"
+#include "cpu/uninterrupted.hpp"
 
 namespace vexact::detail::cpu {
 namespace {
@@ -102,7 +103,7 @@ void check_interrupt() {
     return;
   }
   const InterruptHook hook = interrupt_hook;
-  if (hook == nullptr) return;
+  if (hook == nullptr || Uninterrupted::holds()) return;
   thread_local std::chrono::steady_clock::time_point next_turn;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_turn) return;
