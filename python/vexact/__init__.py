@@ -5,6 +5,7 @@ read in place, on the CPU or the GPU. The reductions share these options:
 
 - `axis`, `keepdims`: as in NumPy. The result is then an array of the first array's library, and otherwise a number.
 - `by`, `groups`, `offsets`: a result for each key, or between each two offsets, along one `axis`, by default 0.
+- `window`: a result for each run of that many places along one `axis`, by default 0.
 - `where`: a condition that broadcasts to the elements. Those where it is false count as absent.
 - `dtype`: round to "f16", "bf16", "f32" or "f64". The default is f32 when every input is a float up to f32, else f64.
 - `out`: an array for the result. Without `dtype`, the result is rounded straight to its float type.

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NoReturn, SupportsIndex
 
-from . import _core, _groups, _labels, _many, _nulls, _rows
+from . import _core, _groups, _labels, _many, _nulls, _products, _quantiles, _rows
 from ._array import Array
 from ._arrays import borrow, can_change
 from ._core import Operand
-from ._keywords import Axes, Casting, Choosing, Options, Rounding, Spreading, takes
+from ._keywords import Axes, Casting, Choosing, Cumulating, Options, Rounding, Spreading, takes
 from ._libraries import first_of, unlabelled
 from ._operands import REFUSALS, ArrayLike, Lazy, Sources, host_scalar, named, read, read_nullable, write
 from ._options import ELEMENT_TYPES, DType, Stream, axes_of, run_options, type_name, whole
+from ._quantiles import Q, Ranking
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -122,6 +123,26 @@ class Expression(Lazy):
         """`vexact.max_abs_diff`, as an expression."""
         return _reduce("max_abs_diff", options, x=self, y=y)
 
+    @takes(Cumulating)
+    def cumsum(self, axis: SupportsIndex | None = None, **options: Unpack[Cumulating]) -> Expression:
+        """`vexact.cumsum`, as an expression."""
+        return _reduce("cumsum", {"axis": axis, **options}, x=self)
+
+    @takes(Ranking)
+    def median(self, **options: Unpack[Ranking]) -> Expression:
+        """`vexact.median`, as an expression."""
+        return _reduce("median", options, 0.5, x=self)
+
+    @takes(Ranking)
+    def quantile(self, q: Q, **options: Unpack[Ranking]) -> Expression:
+        """`vexact.quantile`, as an expression."""
+        return _reduce("quantile", options, _quantiles.q_of("quantile", q), x=self)
+
+    @takes(Casting)
+    def matmul(self, b: ArrayLike, **options: Unpack[Casting]) -> Expression:
+        """`vexact.matmul` of dense operands, as an expression; so is `a @ b`."""
+        return _multiply(self, b, Options("Expression.matmul", options).dtype)
+
     @takes(Casting)
     def softmax(self, axis: Axes = -1, **options: Unpack[Casting]) -> Expression:
         """`vexact.softmax`, as an expression."""
@@ -197,6 +218,12 @@ class Expression(Lazy):
     def __rmul__(self, other: ArrayLike) -> Expression:
         return _step("multiply", left=other, right=self)
 
+    def __matmul__(self, other: ArrayLike) -> Expression:
+        return _multiply(self, other)
+
+    def __rmatmul__(self, other: ArrayLike) -> Expression:
+        return _multiply(other, self)
+
     def __truediv__(self, other: ArrayLike) -> Expression:
         return _step("divide", left=self, right=other)
 
@@ -265,7 +292,9 @@ def _step(op: str, **arguments: ArrayLike) -> Expression:
         raise named(op, error, operands) from None
 
 
-def _reduce(call: str, given: Mapping[str, object], **arrays: ArrayLike) -> Expression:
+def _reduce(
+    call: str, given: Mapping[str, object], q: float | list[float] | None = None, /, **arrays: ArrayLike
+) -> Expression:
     options = Options(f"Expression.{call}", given)
     unchosen = options.where is None or options.where is True
     operands, sources, labels, first = _joined(call, arrays if unchosen else arrays | {"where": options.where})
@@ -280,10 +309,23 @@ def _reduce(call: str, given: Mapping[str, object], **arrays: ArrayLike) -> Expr
         sources, first = sources | term._sources, unlabelled(first_of([first, term])[0])
     try:
         where = None if unchosen else _nulls.as_condition(operands["where"])
-        value = _many.lazily(call, reduced, where, integers, options, options.dtype)
+        if q is None:
+            value = _many.lazily(call, reduced, where, integers, options, options.dtype)
+        else:
+            value = _quantiles.lazily(call, reduced[0], q, where, options, options.dtype)
     except REFUSALS as error:
         raise named(call, error, operands) from None
+    if call == "cumsum" and len(value.shape or ()) == rank:
+        return Expression(value, sources, labels, first)
+    if call == "cumsum" or options.window or isinstance(q, list):
+        first = unlabelled(first)
     return Expression(value, sources, _labels.reduced(labels, rank, options.axis, options.keepdims), first)
+
+
+def _multiply(a: ArrayLike, b: ArrayLike, dtype: str | None = None) -> Expression:
+    left, right = _term("matmul", "a", a), _term("matmul", "b", b)
+    value = _products.lazily(left._operand, right._operand, dtype)
+    return Expression(value, left._sources | right._sources, None, unlabelled(first_of([left, right])[0]))
 
 
 def _over_rows(
