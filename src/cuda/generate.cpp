@@ -98,8 +98,9 @@ void add_load(Text& code, const Plan& plan, const Walks& walks, std::vector<u64>
       code.add("    Pack<", input.type, ", W> in", i, ";\n");
       add_address(loads.add("read<", input.type, ", W, ", walks.walk_of(input), ">(*this, "), words, input);
       loads.add(", at);\n");
-      if (i > 0 || !is_fp8(input.type)) continue;
-      // For `subtotals_of`. Kept as bytes until then, the words would be taken apart and put together again.
+      if (i > 0 || size_of(input.type) > 1 || plan.program.steps.size() != 2) continue;
+      // For a sum of just these, widened. Kept as bytes until then, the words would be taken apart and put together
+      // again.
       code.add("    Pack<u32, (W + 3) / 4> words;\n");
       loads.add("    if constexpr (W >= 4) loaded.words = bit_cast<Pack<u32, W / 4>>(loaded.in0);\n");
     }

@@ -61,6 +61,11 @@ TEST(Compiling, EveryPassInEveryWideType) {
   }
 }
 
+TEST(Compiling, ASumOfBytes) {
+  const Graph bytes = place(Type::i8, Values(64, 1), Device::cpu());
+  EXPECT_TRUE(compiles(pass_over(std::span(&bytes, 1), {Fold::exact, Work::sum})));
+}
+
 TEST(Compiling, EveryScheduleForManyResults) {
   for (const auto& [type, reduction] : {std::pair{Type::f32, Reduction::sum},
                                         {Type::f64, Reduction::stdev},

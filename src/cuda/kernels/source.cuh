@@ -175,6 +175,7 @@ struct PlainSource : Geometry<Arrays + 1, 0, 1> {
   static constexpr bool sums_bytes = false;
   static constexpr bool sums_fp8 = false;
   static constexpr bool all_packed = false;
+  static constexpr bool is_precompiled = true;
 
   static VEXACT_DEVICE constexpr Outputs::Each only_output() { return {}; }
   static VEXACT_DEVICE constexpr Access access(int) { return Access::packed; }

@@ -22,8 +22,21 @@ template <int Width, int Unroll, class Source, class Locate, class Visitor>
 VEXACT_DEVICE void sweep_packs(const Source& source, const Locate& place, i64 first, i64 count, Share share,
                                Visitor& visitor) {
   const int tile_packs = share.lanes * Unroll;
+  i64 pack = share.tile * tile_packs + share.lane;
+  // With no test between them, the work on one pack overlaps the next's. NVRTC's time is worth more than that.
+  if constexpr (Width > 1 && !Visitor::is_slow && requires { Source::is_precompiled; }) {
 #pragma unroll 1
-  for (i64 pack = share.tile * tile_packs + share.lane; pack < count; pack += share.tiles * tile_packs) {
+    for (; pack + (tile_packs - share.lanes) < count; pack += share.tiles * tile_packs) {
+      const auto at = [&](int i) { return place(first + (pack + i * share.lanes) * Width); };
+      decltype(source.template load<Width>(at(0))) loaded[Unroll];
+#pragma unroll
+      for (int i = 0; i < Unroll; ++i) loaded[i] = source.template load<Width>(at(i));
+#pragma unroll
+      for (int i = 0; i < Unroll; ++i) visitor.template take<Width>(source, loaded[i], at(i), false);
+    }
+  }
+#pragma unroll 1
+  for (; pack < count; pack += share.tiles * tile_packs) {
     const auto left = static_cast<int>(lesser<i64>(count - pack, tile_packs));
     i64 index = first + pack * Width;
     // Otherwise the compiler keeps a running pointer for each stride and each load, and spills them.
@@ -107,6 +120,27 @@ VEXACT_DEVICE void sweep(const Source& source, const Sweep& sweep, typename Sour
   }
 }
 
+template <int Width, class Source, class Loaded>
+VEXACT_DEVICE i32 sum_of_bytes(const Source& source, const Loaded& loaded) {
+  i32 total = 0;
+  if constexpr (Width >= 4 && requires { loaded.words; }) {
+    // Four at a time, unless the cast is of signed bytes to an unsigned type, or of floats.
+    constexpr bool is_unsigned = same_type<decltype(loaded.in0), Pack<u8, Width>>;
+    if constexpr (is_unsigned ||
+                  (same_type<decltype(loaded.in0), Pack<i8, Width>> && same_type<typename Source::X, i64>)) {
+      using Word = Choose<is_unsigned, u32, i32>;
+#pragma unroll
+      for (const u32 word : loaded.words.at) {
+        total = static_cast<i32>(__dp4a(static_cast<Word>(word), Word{0x01010101}, static_cast<Word>(total)));
+      }
+      return total;
+    }
+  }
+#pragma unroll
+  for (int k = 0; k < Width; ++k) total += static_cast<i32>(source.item(loaded, k).x);
+  return total;
+}
+
 /// Hands one side of each element to a fold, which has `add(item)`.
 template <class Fold, Side Taken = Side::both>
 struct Feed {
@@ -116,9 +150,7 @@ struct Feed {
   VEXACT_DEVICE void take(const Source& source, const Loaded& loaded, const typename Source::At&, bool whole_warp) {
     if constexpr (Source::sums_bytes) {
       // A wide addition for each byte would outlast its load.
-      i32 total = 0;
-#pragma unroll
-      for (int k = 0; k < Width; ++k) total += static_cast<i32>(source.item(loaded, k).x);
+      const i32 total = sum_of_bytes<Width>(source, loaded);
       fold.add(Item<typename Source::X, typename Source::X>{static_cast<typename Source::X>(total), 0, 0, true});
     } else if constexpr (Source::sums_fp8 && Width >= 4) {
       const auto sums = subtotals_of(loaded.in0, loaded.words);
