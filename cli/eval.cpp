@@ -18,16 +18,19 @@ constexpr const char* examples = R"(  vexact eval 'norm(a - b) / norm(b)' a=outp
   vexact eval 'x / norm(x, axis=-1, keepdims=true)' x=embeddings.npy -o unit.npy
   vexact eval 'softmax(x / 0.7)' x=logits.npy -o probabilities.npy
   vexact eval 'count(w, where=abs(w) > 1 | !isfinite(w))' w=model.safetensors:head.weight
+  vexact eval 'stdev(x, window=20, ddof=1)' x=prices.csv:close
   vexact eval 'mean(x, weights=w, by=k)' x=sales.csv:price w=sales.csv:units k=sales.csv:shop
 
 Operators:   | then & then < <= > >= == != then + - then * / then - ! (the last bind tightest)
 Functions:   {} iota() iota(N) take(x, i, axis=0)
 Casts:       {}
 Reductions:  {}
+Quantiles:   median(x) quantile(x, 0.9) quantile(x, q=(0.1, 0.9)), which take no groups or window
+Arrays:      cumsum(x) cumsum(x, axis=0) matmul(a, b)
 Rows:        softmax(x, axis=-1) log_softmax(x, axis=-1) logsumexp(x, axis=-1, keepdims=false)
-             rms_norm(x, WEIGHT, eps=1e-6) layer_norm(x, WEIGHT, BIAS, eps=1e-5), which need only x
+             rms_norm(x, weight=W, eps=1e-6) layer_norm(x, weight=W, bias=B, eps=1e-5), which need only x
 Keywords:    axis=1 axis=(0, 2) keepdims=true where=CONDITION skip_nan=true dtype=f64 ddof=1
-             by=KEYS groups=N offsets=OFFSETS weights=WEIGHTS)";
+             by=KEYS groups=N offsets=OFFSETS window=N weights=WEIGHTS)";
 
 struct Arguments {
   std::string expression;

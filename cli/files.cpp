@@ -122,6 +122,18 @@ std::vector<io::Loaded> load(io::Reader& reader, std::span<io::Entry> wanted, Ru
   return io::load(reader, wanted, [&] { runner.progress.update(reader.position(), reader.size()); }, filler);
 }
 
+void for_each_loaded(io::Reader& reader, Runner& runner, io::Filler filler,
+                     const std::function<void(const io::Entry&, const io::Loaded&)>& consume) {
+  const std::size_t together = reader.is_table() ? reader.entries.size() : 1;
+  for (std::size_t first = 0; first < reader.entries.size(); first += together) {
+    const std::span<io::Entry> entries = std::span(reader.entries).subspan(first, together);
+    const std::vector<io::Loaded> loaded = load(reader, entries, runner, filler);
+    for (std::size_t i = 0; i < together; ++i) {
+      if (entries[i].type) consume(entries[i], loaded[i]);
+    }
+  }
+}
+
 Graph graph_of(const io::Loaded& data, const Shape& shape) {
   const Array& array = data.array;
   return data.fortran_order ? Graph::shaped(array.data, array.type, array.device, io::fortran_axes(shape), data.owner)

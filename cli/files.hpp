@@ -3,6 +3,7 @@
 // The command's side of reading files: their options, and the choice of an array.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -61,6 +62,11 @@ void keep_only_array(io::Reader& reader, Notes& notes);
 /// Reads entries whole, and shows the progress of that.
 std::vector<io::Loaded> load(io::Reader& reader, std::span<io::Entry> wanted, Runner& runner,
                              io::Filler filler = io::Filler::nan);
+
+/// Passes on each entry that has a supported type, whole. A table's columns are read together, and arrays one at a
+/// time.
+void for_each_loaded(io::Reader& reader, Runner& runner, io::Filler filler,
+                     const std::function<void(const io::Entry&, const io::Loaded&)>& consume);
 
 /// A loaded array, in the order that it is stored in.
 Graph graph_of(const io::Loaded& data, const Shape& shape);

@@ -5,11 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
+#include <numeric>
 #include <optional>
 #include <vector>
 
 #include "core/checks.hpp"
+#include "quantiles.hpp"
 #include "vexact/detail/formulas.hpp"
+#include "vexact/detail/products.hpp"
+#include "vexact/detail/running.hpp"
 
 namespace vexact::cli {
 
@@ -58,7 +63,8 @@ Value iota_of(std::span<const Value> operands) {
 }
 
 /// The operand that has this keyword, if any does.
-std::optional<Value> keyed(const Call& call, std::span<const Value> all, Keyed keyword) {
+template <class Operand>
+std::optional<Operand> keyed(const Call& call, std::span<const Operand> all, Keyed keyword) {
   if (!call.has(keyword)) return std::nullopt;
   return all.last(
       call.keyed.size())[static_cast<std::size_t>(std::ranges::find(call.keyed, keyword) - call.keyed.begin())];
@@ -83,9 +89,11 @@ Graph keys_in(const Value& keys, Runner& runner) {
   return step(Op::where, is_nan, Graph::constant(Scalar::of(std::int64_t{-1})), whole);
 }
 
-/// `weights` are the weight and the bias, or as many of them as were given.
+/// `weights` are the operands after x, in the order in which they were written.
 Graph formula_of(const Call& call, const Graph& x, const Shape& axes, std::span<const Graph> weights) {
-  const auto weight = [&](std::size_t i) { return i < weights.size() ? std::optional(weights[i]) : std::nullopt; };
+  const auto weight = [&](std::size_t place, Keyed keyword) {
+    return place < weights.size() - call.keyed.size() ? weights[place] : keyed(call, weights, keyword);
+  };
   switch (call.form) {
     case Form::softmax:
       return detail::softmax(x, {axes});
@@ -94,10 +102,17 @@ Graph formula_of(const Call& call, const Graph& x, const Shape& axes, std::span<
     case Form::logsumexp:
       return detail::logsumexp(x, {axes, call.keepdims});
     case Form::rms_norm:
-      return detail::rms_norm(x, weight(0), call.eps.value_or(detail::rms_norm_eps));
+      return detail::rms_norm(x, weight(0, Keyed::weight), call.eps.value_or(detail::rms_norm_eps));
     default:
-      return detail::layer_norm(x, weight(0), weight(1), call.eps.value_or(detail::layer_norm_eps));
+      return detail::layer_norm(x, weight(0, Keyed::weight), weight(1, Keyed::bias),
+                                call.eps.value_or(detail::layer_norm_eps));
   }
+}
+
+/// What a call that has worked out an array leaves: that, or a number if it has no axis.
+Value result_of(const Call& call, std::size_t column, const Graph& array, Value::Origin origin) {
+  if (array.shape().empty()) return {Graph::constant(io::element_of(elements_of(array), 0))};
+  return {array, fmt::format("the {} at column {}", call.name(), column), origin};
 }
 
 class Evaluator {
@@ -108,11 +123,7 @@ class Evaluator {
   Value value_of(const Symbol& symbol, std::span<Value> operands) {
     if (const auto* number = std::get_if<Scalar>(&symbol.meaning)) return {Graph::constant(*number)};
     if (const auto* name = std::get_if<std::string>(&symbol.meaning)) return variables_.at(*name);
-    if (const auto* call = std::get_if<Call>(&symbol.meaning)) {
-      if (call->form == Form::reduction) return reduced(*call, operands, symbol.column);
-      return call->form == Form::take ? taken(*call, operands, symbol.column)
-                                      : over_rows(*call, operands, symbol.column);
-    }
+    if (const auto* call = std::get_if<Call>(&symbol.meaning)) return called(*call, operands, symbol.column);
     if (std::holds_alternative<Iota>(symbol.meaning)) return iota_of(operands);
 
     std::vector<Scalar> numbers;
@@ -126,13 +137,28 @@ class Evaluator {
   }
 
  private:
-  Value reduced(const Call& call, std::span<Value> all, std::size_t column) {
+  Value called(const Call& call, std::span<Value> operands, std::size_t column) {
+    switch (call.form) {
+      case Form::reduction:
+        return reduced(call, operands, column);
+      case Form::take:
+        return taken(call, operands, column);
+      case Form::median:
+      case Form::quantile:
+        return ranked(call, operands, column);
+      case Form::cumsum:
+        return summed_up(call, operands, column);
+      case Form::matmul:
+        return multiplied(call, operands, column);
+      default:
+        return over_rows(call, operands, column);
+    }
+  }
+
+  /// The command's options, with the call's keywords over them. Its condition meets the operands.
+  Settings settings_of(const Call& call, std::span<const Value> all, std::vector<Value>& operands) {
     Settings how = runner_.settings;
-    how.selection = {.axes = call.axes, .keep = call.keepdims, .groups = groups_of(call, all)};
-    std::vector<Value> operands(all.begin(), all.begin() + call.operands());
-    if (const auto weights = keyed(call, all, Keyed::weights)) operands.push_back(*weights);
-    const bool may_broadcast = (call.axes || how.selection.groups) && call.reduction != Reduction::max_abs_diff;
-    meet(operands, {may_broadcast, broadcast_}, runner_);
+    how.selection = {.axes = call.axes, .keep = call.keepdims};
     if (const auto where = keyed(call, all, Keyed::where)) {
       operands.push_back(*where);
       meet(operands, {.always_broadcast = broadcast_}, runner_);
@@ -140,33 +166,100 @@ class Evaluator {
     }
     runner_.expect(graphs_of(operands));
     if (how.selection.where) operands.pop_back();
-
     how.as = call.dtype ? call.dtype : how.as;
     how.options.ddof = call.ddof.value_or(how.options.ddof);
     how.options.skip_nan = call.skip_nan.value_or(how.options.skip_nan);
+    return how;
+  }
+
+  Value reduced(const Call& call, std::span<const Value> all, std::size_t column) {
+    const std::optional<detail::Grouping> groups = groups_of(call, all);
+    std::vector<Value> operands(all.begin(), all.begin() + call.operands());
+    if (const auto weights = keyed(call, all, Keyed::weights)) operands.push_back(*weights);
+    meet(operands, {(call.axes || groups) && call.reduction != Reduction::max_abs_diff, broadcast_}, runner_);
+    Settings how = settings_of(call, all, operands);
+    how.selection.groups = groups;
     const Outcome outcome = reduce(detail::with_operands(call.reduction, operands.size()), operands, how, runner_);
     if (const auto* number = std::get_if<Scalar>(&outcome)) return {Graph::constant(*number)};
-    return {std::get<Graph>(outcome), fmt::format("the {} at column {}", call.name(), column),
-            Value::Origin::reduction};
+    return result_of(call, column, std::get<Graph>(outcome), Value::Origin::reduction);
+  }
+
+  Value ranked(const Call& call, std::span<const Value> all, std::size_t column) {
+    std::vector<Value> x{all.front()};
+    const Settings how = settings_of(call, all, x);
+    detail::WhichQuantiles which{call.name(), call.q, call.lists_q};
+    std::optional<Graph> q;
+    if (call.form == Form::median) {
+      which = detail::the_median;
+    } else if (call.q.empty()) {
+      const Graph& given = all[1].graph;
+      if (!number_in(all[1])) require_shape(std::span(&given, 1));
+      if (given.shape().size() > 1)
+        throw ValueError("q must be a number or have one axis, not the shape " + detail::text_of(given.shape()));
+      const Array all_q = elements_of(q.emplace(runner_.on_host(given.cast(Type::f64), given.shape())));
+      which = {call.name(), std::span(static_cast<const double*>(all_q.data), all_q.size), !given.shape().empty()};
+    }
+    return result_of(call, column, quantiles_of(x.front(), which, how, runner_), Value::Origin::reduction);
+  }
+
+  Value summed_up(const Call& call, std::span<const Value> all, std::size_t column) {
+    std::vector<Value> x{all.front()};
+    const Settings how = settings_of(call, all, x);
+    const auto cumsum = [&](const Graph& part, const detail::Selection& selection) {
+      return detail::cumsum(part, selection, how.as, how.options.skip_nan);
+    };
+    // A condition that does not fit must be refused before the missing cells widen it.
+    cumsum(x.front().graph, how.selection);
+    const Graph sums = runner_.over_slices(x.front().graph, around_missing(x, how).selection, cumsum);
+    Value value = result_of(call, column, sums, x.front().origin);
+    value.pairing_notes = x.front().pairing_notes;
+    return value;
+  }
+
+  Value multiplied(const Call& call, std::span<const Value> operands, std::size_t column) {
+    note_pairing(operands, runner_.notes);
+    note_not_skipped(call, operands, column);
+    const std::vector<Graph> graphs = graphs_of(operands);
+    // A stack of matrices on the right goes with the left side's, which so cannot be cut.
+    Shape uncut(graphs[1].shape().size() > 2 ? graphs[0].shape().size() : 1);
+    std::iota(uncut.begin(), uncut.end(), -std::ssize(uncut));
+    const Graph product =
+        runner_.over_rows(std::span(graphs).first(1), uncut, std::span(graphs).last(1),
+                          [&](std::span<const Graph> a, std::span<const Graph> b) {
+                            return detail::matmul(a[0], b[0], call.dtype ? call.dtype : runner_.settings.as);
+                          });
+    return result_of(call, column, product, Value::Origin::reduction);
   }
 
   Value over_rows(const Call& call, std::span<Value> operands, std::size_t column) {
     const Shape axes = call.axes.value_or(Shape{-1});
     const std::optional<Type> as = call.dtype ? call.dtype : runner_.settings.as;
-    const Graph result = runner_.over_rows(operands.front().graph, axes, graphs_of(operands.subspan(1)),
-                                           [&](const Graph& x, std::span<const Graph> weights) {
-                                             const Graph value = formula_of(call, x, axes, weights);
+    Graph x = operands.front().graph;
+    if (call.form != Form::logsumexp) {
+      note_not_skipped(call, operands, column);
+    } else if (const std::optional<Graph> present = around_missing(operands, {}).selection.where) {
+      x = step(Op::where, *present, x, Graph::constant(Scalar::of(-std::numeric_limits<double>::infinity())));
+    }
+    const Graph result = runner_.over_rows(std::span(&x, 1), axes, graphs_of(operands.subspan(1)),
+                                           [&](std::span<const Graph> rows, std::span<const Graph> weights) {
+                                             const Graph value = formula_of(call, rows[0], axes, weights);
                                              return as ? value.cast(*as) : value;
                                            });
-    if (result.shape().empty()) return {Graph::constant(io::element_of(elements_of(result), 0))};
-    if (call.form == Form::logsumexp)
-      return {result, fmt::format("the logsumexp at column {}", column), Value::Origin::reduction};
+    if (result.shape().empty() || call.form == Form::logsumexp)
+      return result_of(call, column, result, Value::Origin::reduction);
     Value value = meet(operands, {.always_broadcast = true}, runner_);
     value.graph = result;
     return value;
   }
 
+  void note_not_skipped(const Call& call, std::span<const Value> operands, std::size_t column) {
+    if (std::ranges::all_of(operands, [](const Value& each) { return each.missing.empty(); })) return;
+    runner_.notes.add(fmt::format("the {} at column {} skips no missing cell: a NaN among its operands spreads",
+                                  call.name(), column));
+  }
+
   std::optional<detail::Grouping> groups_of(const Call& call, std::span<const Value> all) {
+    if (call.window) return detail::windows_of(*call.window);
     if (const auto offsets = keyed(call, all, Keyed::offsets)) {
       return detail::Grouping{detail::Grouping::Form::offsets, without_holes(*offsets, "offsets")};
     }

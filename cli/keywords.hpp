@@ -12,12 +12,23 @@
 namespace vexact::cli {
 
 /// The keywords whose values are expressions.
-enum class Keyed : std::uint8_t { where, weights, by, offsets };
+enum class Keyed : std::uint8_t { where, weights, by, offsets, weight, bias };
 
 /// A call that takes keywords, as it was written. What is absent is left to the command's options.
 struct Call {
-  /// Those after `take` are the formulas over rows.
-  enum class Form : std::uint8_t { reduction, take, softmax, log_softmax, logsumexp, rms_norm, layer_norm };
+  enum class Form : std::uint8_t {
+    reduction,
+    take,
+    median,
+    quantile,
+    cumsum,
+    matmul,
+    softmax,
+    log_softmax,
+    logsumexp,
+    rms_norm,
+    layer_norm
+  };
 
   Form form = Form::reduction;
   detail::Reduction reduction = detail::Reduction::sum;
@@ -26,10 +37,14 @@ struct Call {
   /// What its last operands are, in their order.
   std::vector<Keyed> keyed{};
   std::optional<std::int64_t> groups = std::nullopt;
+  std::optional<std::int64_t> window = std::nullopt;
   std::optional<std::int64_t> ddof = std::nullopt;
   std::optional<bool> skip_nan = std::nullopt;
   std::optional<detail::Type> dtype = std::nullopt;
   std::optional<double> eps = std::nullopt;
+  /// Those of the keyword `q`, and whether they make an axis: as in Python, unless there is one with no comma.
+  std::vector<double> q{};
+  bool lists_q = false;
 
   static std::optional<Call> named(std::string_view name);
 
@@ -43,7 +58,8 @@ struct Call {
   void set(std::string_view keyword, std::string_view value);
 };
 
-/// These throw a `ValueError` that begins with `name`. Axes are written 1, or 0,2 with or without brackets.
+/// These throw a `ValueError` that begins with `name`. Lists are written 1, or 0,2 with or without brackets.
+std::vector<double> q_from(std::string_view name, std::string_view text);
 std::vector<std::int64_t> axes_from(std::string_view name, std::string_view text);
 detail::Type result_type_from(std::string_view name, std::string_view text);
 

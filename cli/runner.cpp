@@ -83,6 +83,18 @@ void write(std::span<const Graph> outputs, std::span<const Graph> values, int th
 
 detail::i128 bytes_of(const Chunks& chunks) { return detail::i128{chunks.places()} * chunks.place_bytes(); }
 
+detail::i128 bytes_of(std::span<const Graph> operands) {
+  detail::i128 bytes = 0;
+  for (const Graph& operand : operands) bytes += bytes_of(Chunks(std::span(&operand, 1)));
+  return bytes;
+}
+
+Shape every_axis(std::span<const std::int64_t> shape) {
+  Shape axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
 /// The part of a dense host array that has this shape and begins at that corner.
 Graph box_in(const Graph& dense, const Shape& corner, std::span<const std::int64_t> shape) {
   std::vector<detail::Axis> axes = detail::dense_axes(dense.shape());
@@ -177,9 +189,7 @@ std::vector<Graph> Runner::reduce_along(std::span<const Reduction> reductions, s
     return results;
   }
   const std::vector<Graph> all = with_condition(operands, how);
-  Shape every_axis(detail::common_shape(all).value_or(Shape()).size());
-  std::iota(every_axis.begin(), every_axis.end(), 0);
-  const Chunks chunks(all, how.selection.axes.value_or(every_axis));
+  const Chunks chunks(all, how.selection.axes.value_or(every_axis(detail::common_shape(all).value_or(Shape()))));
   if (chunks.places() == 0) return results;
   if (chunks.place_bytes() > capacity_) {
     throw ValueError(fmt::format("each result needs {} bytes on {} at once, and the limit is {}; raise --chunk-bytes{}",
@@ -197,44 +207,61 @@ std::vector<Graph> Runner::reduce_along(std::span<const Reduction> reductions, s
   return results;
 }
 
-Graph Runner::over_rows(const Graph& x, const Shape& axes, std::span<const Graph> weights, const Formula& formula) {
-  Graph result = new_array(formula(x, weights), Device::cpu());
+Graph Runner::over_rows(std::span<const Graph> data, const Shape& axes, std::span<const Graph> whole,
+                        const Formula& formula) {
+  Graph result = new_array(formula(data, whole), Device::cpu());
   if (result.size() == 0) return result;
-  expect(std::span(&x, 1));
-  const Chunks rows(std::span(&x, 1), axes);
-  Shape places(x.shape().begin(), x.shape().end());
-  for (const std::size_t axis : detail::places_of(axes, x.shape())) places[axis] = 1;
+  expect(data);
+  const Chunks rows(data, axes);
+  const std::span<const std::int64_t> shape = data.front().shape();
+  Shape places(shape.begin(), shape.end());
+  for (const std::size_t axis : detail::places_of(axes, shape)) places[axis] = 1;
+  if (result.shape().size() > places.size()) places.insert(places.begin(), 1);
   const std::int64_t row_results = result.size() / rows.places();
   const detail::i128 row_bytes =
       detail::i128{rows.place_bytes()} + detail::i128{row_results} * detail::size_of(result.type());
-  const Device chosen = row_bytes <= capacity_ ? device : Device::cpu();
-  const auto with_weights = [&](std::span<const Graph> placed) {
-    run(rows, chosen, std::min(most_results, static_cast<std::int64_t>(capacity_ / row_bytes)),
-        [&](const Chunk& chunk) {
-          const Graph value = formula(chunk.expressions.front(), placed);
-          if (row_results == 1) {
-            fetch(chosen, std::array{io::slice_of(elements_of(result), chunk.first, chunk.count)},
-                  std::span(&value, 1));
-          } else {
-            fetch_box(chosen, box_in(result, detail::position_at(places, chunk.first), value.shape()), value);
-          }
-        });
-  };
-  if (weights.empty()) {
-    with_weights({});
-  } else {
-    Chunks(weights).for_each(chosen, detail::largest_i64, threads(),
-                             [&](const Chunk& all) { with_weights(all.expressions); });
-  }
+  const detail::i128 room = capacity_ - bytes_of(whole);
+  const Device chosen = row_bytes <= room ? device : Device::cpu();
+  // What does not fit is left where it is, and so need not be cut.
+  const auto most = row_bytes <= room ? static_cast<std::int64_t>(room / row_bytes) : most_results;
+  place(chosen, whole, [&](std::span<const Graph> placed) {
+    run(rows, chosen, std::min(most_results, most), [&](const Chunk& chunk) {
+      const Graph value = formula(chunk.expressions, placed);
+      if (row_results == 1 || rows.places() == 1) {
+        fetch(chosen, std::array{io::slice_of(elements_of(result), chunk.first, value.size())}, std::span(&value, 1));
+      } else {
+        fetch_box(chosen, box_in(result, detail::position_at(places, chunk.first), value.shape()), value);
+      }
+    });
+  });
   return result;
+}
+
+Graph Runner::over_slices(const Graph& x, const detail::Selection& selection, const Sliced& work) {
+  return over_rows(with_condition(std::span(&x, 1), {selection}), selection.axes.value_or(every_axis(x.shape())), {},
+                   [&](std::span<const Graph> rows, std::span<const Graph> /*whole*/) {
+                     detail::Selection own = selection;
+                     if (own.where) own.where = rows.back();
+                     return work(rows.front(), own);
+                   });
+}
+
+void Runner::place(Device on, std::span<const Graph> operands, const std::function<void(std::span<const Graph>)>& body,
+                   std::vector<Graph> placed) const {
+  if (operands.empty()) return body(placed);
+  Chunks(operands.first(1)).for_each(on, detail::largest_i64, threads(), [&](const Chunk& chunk) {
+    placed.push_back(chunk.expressions.front());
+    place(on, operands.subspan(1), body, placed);
+  });
 }
 
 void Runner::reduce_uncut(std::span<const Reduction> reductions, std::span<const Graph> operands, const Settings& how,
                           std::span<const Graph> results) const {
   const Chunks data(with_condition(operands, how));
-  std::optional<Chunks> integers;
-  if (how.selection.groups) integers.emplace(std::span(&how.selection.groups->integers, 1));
-  detail::i128 bytes = bytes_of(data) + (integers ? bytes_of(*integers) : 0);
+  std::vector<Graph> integers;
+  if (const auto& groups = how.selection.groups; groups && groups->form != detail::Grouping::Form::window)
+    integers.push_back(groups->integers);
+  detail::i128 bytes = bytes_of(data) + bytes_of(integers);
   std::vector<Array> destinations;
   for (const Graph& result : results) {
     destinations.push_back(elements_of(result));
@@ -242,10 +269,9 @@ void Runner::reduce_uncut(std::span<const Reduction> reductions, std::span<const
   }
   const Device chosen = bytes <= capacity_ ? device : Device::cpu();
   data.for_each(chosen, detail::largest_i64, threads(), [&](const Chunk& chunk) {
-    if (!integers) return fetch(chosen, destinations, lazy_results(reductions, chunk, how));
-    integers->for_each(chosen, detail::largest_i64, threads(), [&](const Chunk& placed) {
+    place(chosen, integers, [&](std::span<const Graph> placed) {
       Settings there = how;
-      if (there.selection.groups) there.selection.groups->integers = placed.expressions.front();
+      if (there.selection.groups && !placed.empty()) there.selection.groups->integers = placed.front();
       fetch(chosen, destinations, lazy_results(reductions, chunk, there));
     });
   });

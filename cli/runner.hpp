@@ -56,7 +56,8 @@ struct Settings {
 class Runner {
  public:
   using Body = std::function<void(const Chunk&)>;
-  using Formula = std::function<Graph(const Graph& x, std::span<const Graph> weights)>;
+  using Formula = std::function<Graph(std::span<const Graph> rows, std::span<const Graph> whole)>;
+  using Sliced = std::function<Graph(const Graph& x, const detail::Selection&)>;
 
   explicit Runner(RunnerOptions& given);
 
@@ -82,9 +83,12 @@ class Runner {
   /// so it throws if the elements of one result are more than the device may hold. Work by groups is not cut.
   std::vector<Graph> reduce_along(std::span<const Reduction> reductions, std::span<const Graph> operands,
                                   const Settings& how);
-  /// A dense host array of a formula, which gives a row or one result for each row of `x` along these axes. Chunks are
-  /// whole rows, and each has all of the weights. If one row does not fit the device, the CPU does the work.
-  Graph over_rows(const Graph& x, const Shape& axes, std::span<const Graph> weights, const Formula& formula);
+  /// A dense host array of a formula over rows, which lie along these axes of `data`. It gives one result for each row,
+  /// or keeps the other axes in their places, perhaps after a new one. Chunks are whole rows, and each has all of the
+  /// `whole` operands. If those and one row do not fit the device, the CPU does the work.
+  Graph over_rows(std::span<const Graph> data, const Shape& axes, std::span<const Graph> whole, const Formula& formula);
+  /// The same of work that takes axes and a condition. With no axes, all of `x` is one row.
+  Graph over_slices(const Graph& x, const detail::Selection& selection, const Sliced& work);
   /// Evaluates expressions of one shape, on the device, into contiguous host arrays of their types, and waits.
   void fetch(std::span<const Array> destinations, std::span<const Graph> values) const {
     fetch(device, destinations, values);
@@ -94,6 +98,9 @@ class Runner {
 
  private:
   void run(const detail::Chunks& chunks, Device on, std::int64_t most, const Body& body);
+  /// Calls `body` with each of the operands whole on a device, after those that are `placed`.
+  void place(Device on, std::span<const Graph> operands, const std::function<void(std::span<const Graph>)>& body,
+             std::vector<Graph> placed = {}) const;
   /// For work that cannot be cut. If it does not fit the device, the CPU does it, which gives the same bits.
   void reduce_uncut(std::span<const Reduction> reductions, std::span<const Graph> operands, const Settings& how,
                     std::span<const Graph> results) const;

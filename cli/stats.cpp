@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "files.hpp"
+#include "keywords.hpp"
+#include "quantiles.hpp"
 #include "reducer.hpp"
 #include "stats_along.hpp"
 #include "stats_by.hpp"
@@ -19,6 +21,7 @@ namespace {
 struct Arguments {
   std::string file = "-";
   std::optional<std::string> by;
+  std::vector<std::string> quantiles;
   bool all = false;
   bool histogram = false;
   bool fail_on_nonfinite = false;
@@ -54,6 +57,14 @@ void add_all(StatsReport& report, io::Reader& reader, Runner& runner) {
   report.argmax = locate(reader, report.rows.back().summary.argmax);
 }
 
+/// The other statistics take a file piece by piece, and these need each entry whole.
+void add_quantiles(StatsReport& report, io::Reader& reader, Runner& runner) {
+  std::size_t row = 0;
+  for_each_loaded(reader, runner, io::Filler::zero, [&](const io::Entry& entry, const io::Loaded& data) {
+    report.rows.at(row++).quantiles = quantiles_of(entry, data, report.q, runner);
+  });
+}
+
 StatsReport compute(Arguments& arguments) {
   const bool has_axes = !arguments.runner.axes.empty();
   if (has_axes && (arguments.all || arguments.histogram)) {
@@ -62,24 +73,28 @@ StatsReport compute(Arguments& arguments) {
   if (arguments.by && (has_axes || arguments.all || arguments.histogram)) {
     throw ValueError("--by does not go with --axis, --all or --histogram");
   }
+  std::vector<double> q;
+  for (const std::string& text : arguments.quantiles)
+    std::ranges::copy(q_from("--quantiles", text), std::back_inserter(q));
   Runner runner(arguments.runner);
-  const std::unique_ptr<io::Reader> reader =
-      arguments.files.open(arguments.file, runner.notes, arguments.histogram || has_axes || arguments.by, arguments.by);
+  const bool rereads = arguments.histogram || has_axes || arguments.by || !q.empty();
+  const std::unique_ptr<io::Reader> reader = arguments.files.open(arguments.file, runner.notes, rereads, arguments.by);
   arguments.files.note_unmatched(runner.notes);
   StatsReport report{.detected = reader->description(),
                      .axes = runner.settings.selection.axes.value_or(Shape()),
+                     .q = q,
                      .ddof = runner.settings.options.ddof};
   std::vector<std::size_t> places;  // of each row's histogram
   if (has_axes) {
-    stats_along(*reader, runner, [&](const io::Entry& entry, std::vector<Graph> along, NotFinite counts) {
-      report.rows.push_back({.entry = entry, .along = std::move(along), .not_finite = record(report, entry, counts)});
-    });
+    report.rows = stats_along(*reader, q, runner);
+    for (StatsRow& row : report.rows) row.not_finite = record(report, row.entry, row.not_finite);
   } else if (reader->keys) {
-    report.rows = stats_by(*reader, *reader->keys, runner,
+    report.rows = stats_by(*reader, *reader->keys, q, runner,
                            [&](const io::Entry& entry, NotFinite counts) { record(report, entry, counts); });
   } else if (arguments.all) {
     add_all(report, *reader, runner);
     places.push_back(0);
+    if (!q.empty()) report.rows[0].quantiles = quantiles_of_all(*reader, report.rows[0].entry, q, runner);
   } else {
     require_supported(*reader);
     report.rows.reserve(reader->entries.size());
@@ -89,6 +104,7 @@ StatsReport compute(Arguments& arguments) {
           {.entry = entry, .summary = reducer.summary(), .not_finite = record(report, entry, reducer.not_finite())});
       places.push_back(i);
     });
+    if (!q.empty()) add_quantiles(report, *reader, runner);
   }
   if (arguments.histogram) {
     std::vector<Histogram> histograms = histograms_of(*reader, runner, arguments.all);
@@ -120,11 +136,13 @@ void add_stats(const Command& vexact) {
   vexact stats checkpoint/ --all --fail-on-nonfinite
   vexact stats matrix.npy --axis 0
   vexact stats penguins.csv:mass --by species
+  vexact stats latency.csv --quantiles 0.5,0.99
   vexact stats weather.csv:rain --missing -99 --ddof 1 --histogram)");
   const auto arguments = std::make_shared<Arguments>();
   command.option("FILE", &arguments->file, file_help);
   command.option("--all", &arguments->all, all_help);
   command.option("--by COLUMN", &arguments->by, "A row for each value of this column, which may be text");
+  command.option("--quantiles Q", &arguments->quantiles, "Add these quantiles, each from 0 to 1: 0.5,0.99");
   command.option("--histogram", &arguments->histogram, "Draw each distribution");
   command.option("--fail-on-nonfinite", &arguments->fail_on_nonfinite,
                  "Exit with 1, and name the arrays, if any has a NaN or an infinity");

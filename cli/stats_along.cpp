@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/error.hpp"
-#include "value.hpp"
+#include "quantiles.hpp"
 
 namespace vexact::cli {
 
@@ -34,27 +34,24 @@ void leave_out_lacking(io::Reader& reader, const std::vector<std::int64_t>& axes
 
 }  // namespace
 
-void stats_along(io::Reader& reader, Runner& runner,
-                 const std::function<void(const io::Entry&, std::vector<Graph>, NotFinite)>& consume) {
+std::vector<StatsRow> stats_along(io::Reader& reader, std::span<const double> q, Runner& runner) {
   require_supported(reader);
   leave_out_lacking(reader, runner.settings.selection.axes.value_or(Shape()), runner.notes);
-  const std::size_t together = reader.is_table() ? reader.entries.size() : 1;
-  for (std::size_t first = 0; first < reader.entries.size(); first += together) {
-    const std::span<io::Entry> entries = std::span(reader.entries).subspan(first, together);
-    const std::vector<io::Loaded> loaded = load(reader, entries, runner);
-    for (std::size_t i = 0; i < together; ++i) {
-      if (!entries[i].type) continue;
-      const std::array values{value_of(entries[i], loaded[i], entries[i].name)};
-      Settings how = around_missing(values, runner.settings);
-      // Here the sum of integers is rounded too.
-      how.as = how.as.value_or(detail::rounded_type(loaded[i].array.type, loaded[i].array.type));
-      consume(entries[i], runner.reduce_along(statistics, graphs_of(values), how),
-              NotFinite::in(values[0].graph, around_missing(values, {}).selection.where, runner));
-    }
-  }
+  std::vector<StatsRow> rows;
+  for_each_loaded(reader, runner, io::Filler::nan, [&](const io::Entry& entry, const io::Loaded& data) {
+    const std::array values{value_of(entry, data, entry.name)};
+    Settings how = around_missing(values, runner.settings);
+    // Here the sum of integers is rounded too.
+    how.as = how.as.value_or(detail::rounded_type(data.array.type, data.array.type));
+    rows.push_back({.entry = entry,
+                    .along = runner.reduce_along(statistics, graphs_of(values), how),
+                    .not_finite = NotFinite::in(values[0].graph, around_missing(values, {}).selection.where, runner)});
+    if (!q.empty()) rows.back().quantiles = quantiles_of(entry, data, q, runner);
+  });
   require_supported(reader);
   note_unsupported(reader, runner.notes);
   note_missing(reader, Missing::skipped, runner);
+  return rows;
 }
 
 }  // namespace vexact::cli

@@ -9,6 +9,7 @@
 #include "files.hpp"
 #include "io/error.hpp"
 #include "io/utf8.hpp"
+#include "quantiles.hpp"
 
 namespace vexact::cli {
 
@@ -59,7 +60,7 @@ void count_not_finite(std::span<StatsRow> rows, const Graph& values, const detai
 
 /// Returns the counts in the whole entry.
 NotFinite add_rows(std::vector<StatsRow>& rows, const io::Entry& entry, const io::Loaded& data, const Groups& groups,
-                   Runner& runner) {
+                   std::span<const double> q, Runner& runner) {
   const Graph values(data.array);
   Settings how = runner.settings;
   how.selection.groups = detail::Grouping{detail::Grouping::Form::keys, groups.keys, std::ssize(groups.names)};
@@ -72,6 +73,10 @@ NotFinite add_rows(std::vector<StatsRow>& rows, const io::Entry& entry, const io
   }
 
   const std::span added = std::span(rows).last(groups.names.size());
+  if (!q.empty()) {
+    std::vector<std::vector<Scalar>> found = quantiles_by(data, groups, q, runner);
+    for (std::size_t group = 0; group < added.size(); ++group) added[group].quantiles = std::move(found[group]);
+  }
   const NotFinite counts = NotFinite::in(values, how.selection.where, runner);
   if (counts.any()) count_not_finite(added, values, how.selection, runner);
   for (const std::int64_t row : data.nan_cells) {
@@ -102,7 +107,8 @@ void keep_suited(io::Reader& reader, const io::Entry& keys, Notes& notes) {
 
 }  // namespace
 
-std::vector<StatsRow> stats_by(io::Reader& reader, io::Entry keys, Runner& runner, const NotFiniteConsumer& consume) {
+std::vector<StatsRow> stats_by(io::Reader& reader, io::Entry keys, std::span<const double> q, Runner& runner,
+                               const NotFiniteConsumer& consume) {
   if (reader.entries.empty()) {
     throw io::FileError(reader.name(), "nothing to compute on but the keys, {}", io::cited(keys.name));
   }
@@ -126,7 +132,7 @@ std::vector<StatsRow> stats_by(io::Reader& reader, io::Entry keys, Runner& runne
     if (!entry.type) continue;
     const io::Loaded data =
         std::move(reader.is_table() ? loaded[i] : load(reader, std::span(&entry, 1), runner).front());
-    consume(entry, add_rows(rows, entry, data, groups, runner));
+    consume(entry, add_rows(rows, entry, data, groups, q, runner));
   }
   require_supported(reader);
   note_unsupported(reader, runner.notes);

@@ -18,7 +18,7 @@ namespace {
 /// How many results each statistic has.
 std::int64_t places_of(const StatsRow& row) { return row.along.empty() ? 1 : row.along.front().size(); }
 
-/// One of each of `statistics`.
+/// One of each of `statistics`, and then of each quantile.
 std::vector<std::optional<Scalar>> results_of(const StatsRow& row, std::int64_t place) {
   const std::vector<Graph>& along = row.along;
   const auto index = [](std::optional<std::int64_t> i) { return i ? std::optional(Scalar::of(*i)) : std::nullopt; };
@@ -27,6 +27,7 @@ std::vector<std::optional<Scalar>> results_of(const StatsRow& row, std::int64_t 
                                            s.variance,     s.stdev,          s.norm,         s.min,
                                            s.max,          index(s.argmin),  index(s.argmax)};
   for (std::size_t i = 0; i < along.size(); ++i) found[i] = io::element_of(elements_of(along[i]), place);
+  for (std::int64_t i = place; i < std::ssize(row.quantiles); i += places_of(row)) found.emplace_back(row.quantiles[i]);
   // The few digits that tell 16-bit floats apart could put the largest below the mean.
   const Type rounded = along.empty() ? s.mean.type : along[2].type();
   for (std::optional<Scalar>& value : found) {
@@ -39,18 +40,25 @@ Json::Members identity_of(const io::Entry& entry) {
   return {{"name", entry.name}, {"dtype", entry.dtype()}, {"shape", entry.shape}};
 }
 
-void add_results(Json::Members& members, const StatsRow& row) {
-  std::vector<std::vector<std::optional<Scalar>>> values(statistics.size());
+void add_results(Json::Members& members, const StatsRow& row, std::span<const double> q) {
+  std::vector<std::vector<std::optional<Scalar>>> values(statistics.size() + q.size());
   for (std::int64_t place = 0; place < places_of(row); ++place) {
     const std::vector<std::optional<Scalar>> found = results_of(row, place);
     for (std::size_t i = 0; i < found.size(); ++i) values[i].push_back(found[i]);
   }
   const Shape shape = row.along.empty() ? Shape() : Shape(row.along[0].shape().begin(), row.along[0].shape().end());
-  for (std::size_t i = 0; i < values.size(); ++i) {
+  for (std::size_t i = 0; i < statistics.size(); ++i) {
     members.emplace_back(detail::name_of(statistics[i]), shape.empty()
                                                              ? Json(values[i].front())
                                                              : Json::object({{"value", values[i]}, {"shape", shape}}));
   }
+  std::vector<Json> quantiles;
+  for (std::size_t i = 0; i < q.size(); ++i) {
+    const auto& found = values[statistics.size() + i];
+    quantiles.push_back(shape.empty() ? Json::object({{"q", q[i]}, {"value", found.front()}})
+                                      : Json::object({{"q", q[i]}, {"value", found}, {"shape", shape}}));
+  }
+  if (!q.empty()) members.emplace_back("quantiles", quantiles);
 }
 
 /// The elements of one result, as NumPy would pick them: "x[2, :]".
@@ -79,7 +87,7 @@ void StatsReport::print_as_json(const std::vector<std::string>& notes) const {
       members.emplace(members.begin() + 1, "group",
                       std::visit([](const auto& name) { return Json(name); }, *row.group));
     }
-    add_results(members, row);
+    add_results(members, row, q);
     members.emplace_back("nans", row.not_finite.nans);
     members.emplace_back("infinities", row.not_finite.infinities);
     for (const auto& [key, location] : {std::pair("argmin", argmin), std::pair("argmax", argmax)}) {
@@ -112,6 +120,7 @@ void StatsReport::print_as_table() const {
   const bool has_groups = !rows.empty() && rows.front().group;
   if (has_groups) cells.front().emplace(cells.front().begin() + 1, "group");
   for (const Reduction statistic : statistics) cells.front().emplace_back(detail::name_of(statistic));
+  for (const double each : q) cells.front().push_back('q' + to_text(Scalar::of(each)));
   // They are counted for whole arrays, not for slices.
   if (axes.empty()) cells.front().insert(cells.front().end(), {"nans", "infinities"});
   for (const StatsRow& row : rows) {

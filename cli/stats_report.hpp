@@ -28,6 +28,8 @@ struct StatsRow {
   detail::Summary summary{};
   /// With --axis, an array for each of `statistics`, in place of the summary.
   std::vector<Graph> along{};
+  /// With --quantiles, all the results of one q and then of the next.
+  std::vector<Scalar> quantiles{};
   NotFinite not_finite{};
   std::optional<Histogram> histogram = std::nullopt;
 };
@@ -37,6 +39,7 @@ struct StatsReport {
   std::vector<io::Entry> unsupported{};
   std::string detected{};
   Shape axes{};
+  std::vector<double> q{};
   std::int64_t ddof = 0;
   /// The arrays that have a NaN or an infinity.
   std::vector<std::pair<std::string, NotFinite>> not_finite{};

@@ -48,9 +48,10 @@ struct Binary : peg::sor<peg::seq<peg::one<'<', '>', '=', '!'>, peg::one<'='>>,
                          peg::one<'+', '-', '*', '/', '<', '>', '&', '|'>> {};
 /// Of the keywords, only those of `Keyed` are followed by an expression. So `true` can still be the name of an array.
 using Equals = peg::seq<Spaces, peg::one<'='>, peg::not_at<peg::one<'='>>, Spaces>;
-struct KeyedStart : peg::seq<peg::sor<TAO_PEGTL_KEYWORD("where"), TAO_PEGTL_KEYWORD("weights"), TAO_PEGTL_KEYWORD("by"),
-                                      TAO_PEGTL_KEYWORD("offsets")>,
-                             Equals> {};
+struct KeyedStart
+    : peg::seq<peg::sor<TAO_PEGTL_KEYWORD("where"), TAO_PEGTL_KEYWORD("weights"), TAO_PEGTL_KEYWORD("by"),
+                        TAO_PEGTL_KEYWORD("offsets"), TAO_PEGTL_KEYWORD("weight"), TAO_PEGTL_KEYWORD("bias")>,
+               Equals> {};
 struct Keyword : peg::seq<peg::identifier, Equals, peg::opt<peg::one<'('>, peg::until<peg::one<')'>>>,
                           peg::star<peg::not_one<',', ')'>>> {};
 struct NoOperand : peg::star<peg::any> {};
@@ -96,7 +97,15 @@ std::string names_in(const auto& table, const auto& is_listed) {
   return names;
 }
 
-void check_groups(const Call& call, std::size_t column) {
+/// `operands` are those with no keyword.
+void check_keywords(const Call& call, std::size_t operands, std::size_t column) {
+  if (call.has(Keyed::weight) && operands > 1) throw ExpressionError(column, "weight is given twice");
+  if (call.has(Keyed::bias) && operands > 2) throw ExpressionError(column, "bias is given twice");
+  if (!call.q.empty() && operands > 1) throw ExpressionError(column, "q is given twice");
+  if (call.form == Call::Form::quantile && call.q.empty() && operands == 1)
+    throw ExpressionError(column, "quantile needs q, as in quantile(x, 0.9) or quantile(x, q=(0.1, 0.9))");
+  if (call.window && (call.has(Keyed::by) || call.has(Keyed::offsets)))
+    throw ExpressionError(column, "window does not go with by or offsets");
   if (call.has(Keyed::by) && call.has(Keyed::offsets)) throw ExpressionError(column, "by does not go with offsets");
   if (call.groups && !call.has(Keyed::by))
     throw ExpressionError(column, "groups counts the groups of by, which is not given");
@@ -109,9 +118,9 @@ Symbol call_of(std::string_view name, std::size_t column, std::size_t operands, 
   int wanted = 1;
   if (call) {
     symbol.meaning = *call;
-    check_groups(*call, column);
     wanted = call->operands();
     operands -= call->keyed.size();
+    check_keywords(*call, operands, column);
   } else if (const auto type = detail::type_named(name)) {
     symbol.meaning = *type;
   } else if (const auto op = detail::op_named(name); op && !has_operator(*op)) {

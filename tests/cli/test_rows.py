@@ -28,6 +28,10 @@ def softmax(along):
         ("rms_norm(x)", f"x * rsqrt(dot(x, x, {LAST}) / 5 + 1e-6)"),
         ("rms_norm(x, w + 1, eps=0.5)", f"x * rsqrt(dot(x, x, {LAST}) / 5 + 0.5) * (w + 1)"),
         ("layer_norm(x, w, b)", f"(x - mean(x, {LAST})) * rsqrt(variance(x, {LAST}) + 1e-5) * w + b"),
+        ("rms_norm(x, weight=w + 1)", "rms_norm(x, w + 1)"),
+        ("layer_norm(x, bias=b, eps=1, weight=w)", "layer_norm(x, w, b, eps=1)"),
+        ("layer_norm(x, w, bias=b)", "layer_norm(x, w, b)"),
+        ("layer_norm(x, bias=b)", "layer_norm(x) + b"),
     ],
 )
 def test_each_is_its_formula_in_chunks_of_any_size(host, call, steps):
@@ -58,6 +62,8 @@ def test_logarithms(host):
         ("layer_norm(x, eps=-1)", "layer_norm: eps is -1"),
         ("layer_norm(x, eps=x)", 'eps needs a number, not "x"'),
         ("layer_norm(x, x, x, x)", "layer_norm takes 1 to 3 arguments, not 4"),
+        ("layer_norm(x, x, weight=x)", "weight is given twice"),
+        ("rms_norm(x, bias=x)", 'rms_norm has no keyword "bias"'),
         ("softmax(x, axis=3)", "softmax: axis 3"),
         ("softmax(x, where=x > 0)", 'softmax has no keyword "where"; it has axis, dtype'),
         ("softmax(1)", "softmax: the expression has no shape"),
