@@ -157,6 +157,13 @@ def _read_copy(x: Any, stream: int | None, writable: bool) -> Operand | None:
     return operand
 
 
+def _read_dask(x: Any, stream: int | None, writable: bool) -> Operand | None:
+    _refuse_copy(x, writable)
+    array = x.compute()  # `__array__` would drop the masks of its chunks
+    kind: type = type(array)
+    return _reader(kind)(array, stream, False)
+
+
 def _read_arrow(x: Any, stream: int | None, writable: bool) -> Operand | None:
     _refuse_output(writable and hasattr(x, "__dlpack__"), "it is read-only, as all Arrow arrays are")
     _refuse_copy(x, writable)
@@ -181,6 +188,12 @@ def packages_of(kind: type) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=256)
+def may_hold_chunks(kinds: tuple[type, ...]) -> bool:
+    """Whether any is one of Dask's classes, or of xarray's, which can wrap those."""
+    return any(not packages_of(kind).isdisjoint(("dask", "xarray")) for kind in kinds)
+
+
+@functools.lru_cache(maxsize=256)
 def _reader(kind: type) -> _Reader:
     ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in kind.__mro__}
     packages = packages_of(kind)
@@ -190,6 +203,8 @@ def _reader(kind: type) -> _Reader:
         return _read_numpy
     if ("torch", "Tensor") in ancestors:
         return _read_torch
+    if ("dask", "Array") in ancestors:
+        return _read_dask
     if "pandas" in packages and hasattr(kind, "__array__"):
         return _read_pandas
     if "xarray" in packages and hasattr(kind, "dtype"):  # whose Arrow form is a table of coordinates and values

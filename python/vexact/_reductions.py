@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import importlib
+import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _many, _nulls
+from ._arrays import may_hold_chunks
 from ._keywords import DEFAULTS, ChoosingNow, RoundingNow, SpreadingNow, options_of, takes
 from ._operands import REFUSALS, ArrayLike, named, read_reduced, reduced_arguments, write
 from ._options import Stream, run_options
@@ -17,6 +20,10 @@ if TYPE_CHECKING:
 
 def _reduce(call: str, arrays: Sequence[ArrayLike], given: Mapping[str, object]) -> Any:
     options = options_of(call, given) if given else DEFAULTS
+    if "dask.array" in sys.modules:
+        kinds: tuple[type, ...] = type(arrays[0]), type(arrays[-1]), type(options.where)
+        if may_hold_chunks(kinds) and (dask := importlib.import_module("._dask", __package__)).takes(arrays, options):
+            return dask.reduce(call, arrays, options, _reduce)
     if options.gives_arrays:
         return (
             _many.reduce(call, arrays, options) if options.out is None else _many.reduce_to_out(call, arrays, options)
