@@ -24,12 +24,23 @@ include(cmake/cuda.cmake)
 include(cmake/flags.cmake)
 
 add_subdirectory(src)
+set_source_files_properties(src/c/status.cpp TARGET_DIRECTORY vexact_core
+                            PROPERTIES COMPILE_DEFINITIONS VEXACT_VERSION="${PROJECT_VERSION}")
 include(cmake/mpi.cmake)
 include(cmake/install.cmake)
 
 if(VEXACT_TESTS)
   enable_testing()
+  # Only the tests need these languages, and they report a skip without Fortran.
+  include(CheckLanguage)
+  enable_language(C)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+  endif()
 endif()
+include(cmake/vexact-fortran.cmake)
+vexact_add_fortran(${PROJECT_SOURCE_DIR}/fortran)
 if(VEXACT_COMMAND)
   add_subdirectory(src/io)
   add_subdirectory(cli)

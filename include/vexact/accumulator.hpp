@@ -60,6 +60,7 @@ class VEXACT_API Accumulator {
     requires detail::Holdable<decltype(*std::begin(std::declval<Range&>()))>
   void add_all(Range&& arrays, const AddOptions& options = {}) {
     std::vector<detail::Graph> graphs;
+    // NOLINTNEXTLINE(performance-inefficient-vector-operation): a range need not know its size
     for (const auto& each : arrays) graphs.push_back(detail::graph_of(each));
     detail::accumulate_all(*this, graphs, options);
   }

@@ -53,7 +53,7 @@ TEST_P(AddingAll, TypesDevicesAndLayoutsMixInTheirOrder) {
       const Type type = one_of(random, {Type::f32, Type::f64, Type::bf16, Type::i64});
       // Few values, so that extremes tie between arrays.
       Values values(draw_length(random, 40));
-      for (Value& value : values) value = is_float(type) && one_in(random, 60) ? NAN : between(random, -2, 2);
+      for (Value& value : values) value = is_float(type) && one_in(random, 60) ? NAN : Value(between(random, -2, 2));
       const Device home = one_in(random, 4) ? Device::cpu() : device();
       arrays.push_back(place(type, values, home, {.stride = one_in(random, 5) ? 2 : 1}));
     }
