@@ -17,15 +17,17 @@ template <class T>
 struct Survey {
   /// Gives x, or 0 if it is not finite.
   VEXACT_PORTABLE T note(T x) {
-    const bool finite = is_finite(x);
-    const T kept = finite ? x : 0;
-    const Bits<T> size = magnitude_bits(kept);
-    const u32 top = static_cast<u32>(size >> dropped) | (dropped > 0 && static_cast<u32>(size) != 0 ? 1 : 0);
+    // In masks, since GCC does not vectorise a reduction of selected values.
+    const Bits<T> size = magnitude_bits(x);
+    const auto finite = static_cast<Bits<T>>(
+        static_cast<SignedBits<T>>(size - static_cast<Bits<T>>(format_of<T>().infinity)) >> (8 * sizeof(T) - 1));
+    const u32 sticky = dropped > 0 ? lesser<u32>(static_cast<u32>(size), 1) : 0;
+    const u32 top = (static_cast<u32>(size >> dropped) | sticky) & static_cast<u32>(finite);
     largest = greater_of(largest, top);
     // Zero wraps round to the greatest.
     below_least = lesser(below_least, top - 1);
-    specials |= finite ? 0 : 1;
-    return kept;
+    specials |= ~static_cast<u32>(finite);
+    return bit_cast<T>(bit_cast<Bits<T>>(x) & finite);
   }
 
   [[nodiscard]] VEXACT_PORTABLE Window window() const {

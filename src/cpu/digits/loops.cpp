@@ -65,21 +65,18 @@ class Enclosures {
  public:
   Enclosures(const Planes& planes, int count) : count_(count) {
     const Window& window = planes.window;
-    for (int i = 0; i < count; ++i) head_[i] = below_[i] = above_[i] = 0;
-    for (int place = window.end - 1; place >= window.first; --place) {
+    read_top_digits(planes);
+    for (int place = window.end - 3; place >= window.first; --place) {
       const u64* __restrict const plane = planes.digit(place);
       const f64 weight = digits::weight_of(place);
-      if (place == window.end - 1) {
-        for (int i = 0; i < count; ++i) head_[i] = digits::value_of(plane[i], weight);
-        continue;
-      }
       for (int i = 0; i < count; ++i) {
         digits::Reading reading{head_[i], below_[i], above_[i]};
         reading.add(digits::value_of(plane[i], weight));
         set(i, {reading.head, reading.tail, reading.lost});
       }
     }
-    for (int i = 0; i < count; ++i) set(i, digits::Reading{head_[i], below_[i], above_[i]}.enclosure());
+    for (int i = 0; window.digits() > 2 && i < count; ++i)
+      set(i, digits::Reading{head_[i], below_[i], above_[i]}.enclosure());
     if (!window.specials) return;
     const u64* __restrict const specials = planes.specials();
     for (int i = 0; i < count; ++i) head_[i] = specials[i] != 0 ? bit_cast<f64>(format_of<f64>().nan()) : head_[i];
@@ -109,6 +106,21 @@ class Enclosures {
   }
 
  private:
+  /// Two of them, which are their own enclosure if they are all.
+  void read_top_digits(const Planes& planes) {
+    static constexpr u64 zeros[tuning::rounded_tile] = {};
+    const int top = planes.window.end - 1;
+    const u64* __restrict const upper = planes.window.has(top) ? planes.digit(top) : zeros;
+    const u64* __restrict const lower = planes.window.has(top - 1) ? planes.digit(top - 1) : zeros;
+    const f64 upper_weight = digits::weight_of(top);
+    const f64 lower_weight = digits::weight_of(top - 1);
+    const bool are_all = planes.window.digits() <= 2;
+    for (int i = 0, count = count_; i < count; ++i) {
+      TwoSum sum = two_sum(digits::value_of(upper[i], upper_weight), digits::value_of(lower[i], lower_weight));
+      set(i, {sum.rounded, sum.error, are_all ? sum.error : 0});
+    }
+  }
+
   [[nodiscard]] HWY_INLINE Enclosure at(int i) const { return {head_[i], below_[i], above_[i]}; }
 
   HWY_INLINE void set(int i, Enclosure value) {

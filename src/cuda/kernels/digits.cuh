@@ -26,7 +26,6 @@ struct DigitFold {
       for (int k = 0; k < Digits; ++k) word[k] += digits::whole_digit(x, k);
     } else {
       f64 rest = survey.note(x);
-      if constexpr (Specials) word[Digits] += digits::special_counts(x);
       if constexpr (How == Cut::anchored) {
 #pragma unroll
         for (int k = Digits - 1; k >= 0; --k) word[k] += digits::take_digit(rest, digits::anchor_of(first + k));
@@ -35,6 +34,22 @@ struct DigitFold {
           if (static_cast<u32>(place - first) < Digits) word[place - first] += digit;
         });
       }
+    }
+  }
+
+  /// Adds a pack's k-th element to `fold_of(k)`.
+  template <int Width, class Source, class Loaded, class Survey, class FoldOf>
+  static VEXACT_DEVICE void add_pack(const Source& source, const Loaded& loaded, Survey& survey, int first,
+                                     const FoldOf& fold_of) {
+    Item<typename Source::X, typename Source::X> items[Width];
+#pragma unroll
+    for (int k = 0; k < Width; ++k) fold_of(k).add(items[k] = source.item(loaded, k), survey, first);
+    // Counting them costs as much as a digit, and most threads never meet one.
+    if constexpr (Specials) {
+      if (survey.specials == 0) return;
+#pragma unroll
+      for (int k = 0; k < Width; ++k)
+        fold_of(k).word[Digits] += items[k].present ? digits::special_counts(items[k].x) : 0;
     }
   }
 
@@ -92,8 +107,7 @@ struct AddRows {
 
     template <int Width, class Source, class Loaded>
     VEXACT_DEVICE void take(const Source& source, const Loaded& loaded, const typename Source::At&, bool) {
-#pragma unroll
-      for (int k = 0; k < Width; ++k) fold.add(source.item(loaded, k), survey, first);
+      Fold::template add_pack<Width>(source, loaded, survey, first, [&](int) -> Fold& { return fold; });
     }
 
     Fold& fold;
@@ -164,8 +178,8 @@ struct AddColumns {
 #pragma unroll
         for (int i = 0; i < unroll; ++i) {
           if (i > 0 && row + i * step >= length) continue;
-#pragma unroll
-          for (int c = 0; c < width; ++c) folds[c].add(source.item(loaded[i], c), survey, launch.first);
+          Fold::template add_pack<width>(source, loaded[i], survey, launch.first,
+                                         [&](int k) -> Fold& { return folds[k]; });
         }
       }
 

@@ -27,39 +27,61 @@ static_assert(digit_bits % 8 == 0 && exponent_of(0) % 8 == 0);
 constexpr int lowest_exponent = -1080;
 constexpr int highest_exponent = 1024;
 
-/// One sum in two's complement, from the lowest byte of its first digit up.
-class Bytes {
- public:
-  Bytes(const Planes& planes, i64 index) {
-    i128 carry = 0;
-    // The last round is for what is carried out of the top.
-    for (int place = planes.window.first; place <= planes.window.end; ++place) {
-      if (place < planes.window.end) carry += static_cast<i64>(planes.digit(place)[index]);
-      for (int i = 0; i < digit_bytes; ++i, carry >>= 8) bytes_[size_++] = static_cast<u8>(carry);
+/// There is room for one more than any window has.
+using Digits = std::array<u64, 64>;
+
+/// Gives a sum's digits in two's complement, with one more for what is carried out of the top, and its sign as a mask.
+u64 in_twos_complement(const Planes& planes, i64 index, Digits& digits) {
+  i128 carry = 0;
+  for (int k = 0; k <= planes.window.digits(); ++k, carry >>= digit_bits) {
+    if (k < planes.window.digits()) carry += static_cast<i64>(planes.digit(planes.window.first + k)[index]);
+    digits[k] = static_cast<u64>(carry) & digit_mask;
+  }
+  return static_cast<u64>(carry) & digit_mask;
+}
+
+/// The fewest bytes that hold every sum and its sign, counted from the lowest of the first digit.
+struct ByteRange {
+  ByteRange(const Planes& planes, i64 size) {
+    Digits digits;
+    Digits ones{};
+    Digits unlike_sign{};
+    const int count = planes.window.digits() + 1;
+    for (i64 i = 0; i < size && count > 1; ++i) {
+      const u64 sign = in_twos_complement(planes, i, digits);
+      for (int k = 0; k < count; ++k) {
+        ones[k] |= digits[k];
+        unlike_sign[k] |= digits[k] ^ sign;
+      }
+    }
+    for (int k = 0; k < count; ++k) {
+      if (end == 0 && ones[k] != 0) {
+        first = k * digit_bytes + std::countr_zero(ones[k]) / 8;
+        end = first + 1;
+      }
+      if (end > 0 && unlike_sign[k] != 0)
+        end = k * digit_bytes + static_cast<int>(std::bit_width(unlike_sign[k])) / 8 + 1;
     }
   }
 
-  [[nodiscard]] u8 at(int i) const { return i < size_ ? bytes_[i] : sign(); }
-
-  /// The first that is not zero, or `size_`.
-  [[nodiscard]] int first() const {
-    return static_cast<int>(std::find_if(bytes_.begin(), bytes_.begin() + size_, [](u8 byte) { return byte != 0; }) -
-                            bytes_.begin());
-  }
-
-  /// After the last that is needed for the value and its sign. 0 for zero.
-  [[nodiscard]] int end() const {
-    int end = size_;
-    while (end > 0 && bytes_[end - 1] == sign()) --end;
-    return ((end > 0 ? bytes_[end - 1] : 0) ^ sign()) >> 7 != 0 ? end + 1 : end;
-  }
-
- private:
-  [[nodiscard]] u8 sign() const { return bytes_[size_ - 1] >> 7 != 0 ? 0xff : 0; }
-
-  std::array<u8, std::size_t{64} * digit_bytes> bytes_;
-  int size_ = 0;
+  int first = 0;
+  int end = 0;
 };
+
+void append_sums(std::vector<std::byte>& bytes, const Planes& planes, i64 size, ByteRange range) {
+  const int width = range.end - range.first;
+  bytes.resize(bytes.size() + size * width);
+  std::byte* next = bytes.data() + bytes.size() - size * width;
+  Digits digits;
+  std::array<std::byte, Digits().size() * digit_bytes> whole{};
+  for (i64 i = 0; i < size && width > 0; ++i) {
+    in_twos_complement(planes, i, digits);
+    for (int k = 0; k <= planes.window.digits(); ++k) {
+      for (int j = 0; j < digit_bytes; ++j) whole[k * digit_bytes + j] = static_cast<std::byte>(digits[k] >> 8 * j);
+    }
+    next = std::copy_n(whole.begin() + range.first, width, next);
+  }
+}
 
 void append_word(std::vector<std::byte>& bytes, u64 value) {
   for (std::size_t i = 0; i < word_bytes; ++i) bytes.push_back(static_cast<std::byte>(value >> 8 * i));
@@ -156,17 +178,11 @@ std::vector<std::byte> encode(const ArraySums& sums) {
   };
   const bool specials = planes.window.specials && any(planes.specials());
   const bool skipped = planes.window.skipped && any(planes.skipped());
-  int first = 0;
-  int end = 0;
-  for (i64 i = 0; i < sums.size && planes.window.digits() > 0; ++i) {
-    const Bytes sum(planes, i);
-    if (sum.end() == 0) continue;
-    first = end > 0 ? std::min(first, sum.first()) : sum.first();
-    end = std::max(end, sum.end());
-  }
+  const ByteRange range(planes, sums.size);
   const Header header{
       (specials ? has_specials : 0) | (skipped ? has_skipped : 0) | u64{sums.types.bits()} << types_shift, sums.length,
-      end > 0 ? exponent_of(planes.window.first) + 8 * first : 0, static_cast<u64>(end - first), sums.shape};
+      range.end > 0 ? exponent_of(planes.window.first) + 8 * range.first : 0, static_cast<u64>(range.end - range.first),
+      sums.shape};
 
   std::vector<std::byte> bytes;
   bytes.reserve((header_words + header.shape.size() + 1) * word_bytes + header.bytes_for_each() * sums.size);
@@ -175,10 +191,7 @@ std::vector<std::byte> encode(const ArraySums& sums) {
     append_word(bytes, word);
   }
   for (const i64 size : header.shape) append_word(bytes, size);
-  for (i64 i = 0; i < sums.size && end > 0; ++i) {
-    const Bytes sum(planes, i);
-    for (int k = first; k < end; ++k) bytes.push_back(std::byte{sum.at(k)});
-  }
+  append_sums(bytes, planes, sums.size, range);
   for (i64 i = 0; i < sums.size && specials; ++i) {
     bytes.push_back(static_cast<std::byte>(special_kinds(planes.specials()[i]) >> 1));
   }

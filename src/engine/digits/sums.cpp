@@ -238,6 +238,7 @@ void ArraySums::write(Reduction reduction, const Graph& output, const RunOptions
   if (const std::optional<Array> flat = output.flat(); flat && is_contiguous(*flat) && device == home && !could_fail) {
     return finish(reduction, *flat, run);
   }
+  refuse_self_overlap(output.node()->layout);
   // A stream belongs to one GPU: with two, it is the output's.
   const RunOptions here{device.is_cuda() && device != home ? nullptr : run.stream, run.threads};
   const Graph results = temporary(shape, type, {home, here, true});
