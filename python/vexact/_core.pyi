@@ -204,6 +204,7 @@ def all_reduce_elements(
     rank: int,
     count: int,
     combine: Callable[[object, bool], None],
+    wait: Callable[[], None],
     stream: int,
     threads: int,
     /,

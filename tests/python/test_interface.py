@@ -63,6 +63,7 @@ FUNCTIONS = {
     vx.testing: {"assert_close": "actual, expected, *, rtol=None, atol=None, equal_nan=False, check_dtype=False"},
     vx.Accumulator: {
         "add": f"self, x, *, {ADD}",
+        "add_all": f"self, arrays, *, skip_nan=False, {RUN}",
         "add_products": f"self, x, y, *, {ADD}",
         "merge": "self, later",
         "sum dot mean norm": "self, *, dtype=None",
