@@ -180,6 +180,14 @@ def test_integers_are_left_alone_unless_they_give_floats(device):
     assert_same_bits(floats, [each.float() for each in (d / 7, d.log(), d.float() * 0.1, d.mean(), d * 0.1)])
 
 
+def test_weights_that_are_not_aligned_are_read_and_updated():
+    x = torch.randn(4, 4)
+    shifted = torch.frombuffer(bytearray(65), dtype=torch.float32, offset=1).view(4, 4).copy_(x)
+    with exact():
+        assert_same_bits(*([each @ each, each.sum(0), each.addcmul_(each, each, value=3)] for each in (shifted, x)))
+    assert_same_bits(shifted, x)
+
+
 def test_results_are_laid_out_and_stored_as_pytorchs():
     x, out, wide = torch.randn(3, 4, 5).permute(2, 0, 1), torch.empty(0), torch.empty(0, dtype=torch.float64)
     expected = by_vexact(vx.tanh(x), x)

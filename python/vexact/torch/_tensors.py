@@ -34,8 +34,13 @@ def common_type(tensors: Iterable[Tensor]) -> DType:
     return functools.reduce(torch.promote_types, {each.dtype for each in tensors if each is not None})
 
 
+def _aligned(x: Tensor) -> Tensor:
+    """Or a copy. Weights that are mapped from a safetensors file, as distilgpt2's are, may start at any byte."""
+    return x.clone() if x.data_ptr() % x.itemsize else x
+
+
 def lazy(x: Tensor, dtype: DType = None) -> Expression:
-    operand = lend_torch(x, None, False)
+    operand = lend_torch(_aligned(x), None, False)
     if operand is None:
         raise TypeError(f"it does not take elements of {x.dtype}")
     return Expression(operand if dtype is None or dtype is x.dtype else operand.cast(FLOATS[dtype]), {})
@@ -50,7 +55,7 @@ def rounded(value: Expression | float, dtype: DType) -> Expression:
 
 
 def write(outputs: Sequence[Tensor], values: Sequence[Expression]) -> None:
-    """On a GPU it only enqueues, on PyTorch's current stream."""
+    """To aligned tensors. On a GPU it only enqueues, on PyTorch's current stream."""
     first = outputs[0]
     stream = (torch._C._cuda_getCurrentRawStream(first.get_device()) or _LEGACY_STREAM) if first.is_cuda else 0
     targets = [lazy(each)._operand for each in outputs]
@@ -58,8 +63,8 @@ def write(outputs: Sequence[Tensor], values: Sequence[Expression]) -> None:
 
 
 def fill(out: Tensor, value: Expression) -> Tensor:
-    write((out,), (value,))
-    return out
+    write((target := _aligned(out),), (value,))
+    return out if target is out else out.copy_(target)
 
 
 def computed(value: Expression, beside: Tensor, dtype: DType = None) -> Tensor:
