@@ -41,11 +41,10 @@ def _boxed(function: Callable[..., object], rank: int, *chunks: Any) -> Any:
 
 
 def _for_each_chunk(function: Callable[..., object], arrays: Sequence[Any], *, with_corner: bool = False) -> Any:
-    """The function of each chunk of arrays that broadcast; `with_corner`, of where it begins along each axis too."""
-    axes = tuple(range(max(each.ndim for each in arrays)))
-    own_axes = [axes[len(axes) - each.ndim :] for each in arrays]
-    sizes, arrays = da.unify_chunks(*(item for pair in zip(arrays, own_axes, strict=True) for item in pair), warn=False)
-    pairs = list(zip(arrays, own_axes, strict=True))
+    """The function of each chunk of arrays of one rank; `with_corner`, of where it begins along each axis too."""
+    axes = tuple(range(arrays[0].ndim))
+    sizes, arrays = da.unify_chunks(*(item for each in arrays for item in (each, axes)), warn=False)
+    pairs = [(each, axes) for each in arrays]
     if with_corner:
         pairs += [(da.from_array(np.cumsum((0, *sizes[axis][:-1])), chunks=1), (axis,)) for axis in axes]
     return da.blockwise(
@@ -158,11 +157,10 @@ def _one_result(job: _Job, arrays: Sequence[Any]) -> Any:
     return job.answer(parts.sum(keepdims=True).compute().flat[0])
 
 
-def _with_whole_axes(x: Any, axes: Sequence[int], rank: int) -> Any:
-    whole = [axis + rank - x.ndim in axes for axis in range(x.ndim)]
-    if all(count == 1 for count, is_whole in zip(x.numblocks, whole, strict=True) if is_whole):
+def _with_whole_axes(x: Any, axes: Sequence[int]) -> Any:
+    if all(x.numblocks[axis] == 1 for axis in axes):
         return x
-    return x.rechunk([-1 if is_whole else "auto" for is_whole in whole])
+    return x.rechunk([-1 if axis in axes else "auto" for axis in range(x.ndim)])
 
 
 def _many_results(job: _Job, arrays: Sequence[Any]) -> list[Any]:
@@ -172,8 +170,7 @@ def _many_results(job: _Job, arrays: Sequence[Any]) -> list[Any]:
         sums = _for_each_chunk(job.sums, arrays).sum(axis=axes, keepdims=True, split_every=_MERGED_AT_ONCE)
         boxes = _for_each_chunk(job.rounded, [sums]).compute()
     else:
-        boxes = _for_each_chunk(job.in_memory, [_with_whole_axes(each, axes, len(job.shape)) for each in arrays])
-        boxes = boxes.compute()
+        boxes = _for_each_chunk(job.in_memory, [_with_whole_axes(each, axes) for each in arrays]).compute()
     if job.call != "stats":
         return [np.block(boxes.tolist())]
     field_of = np.frompyfunc(getattr, 2, 1)
@@ -194,20 +191,27 @@ def _chunks_of(x: Any) -> Any:
 
 def takes(arrays: Sequence[ArrayLike], options: Options) -> bool:
     """Whether there is a Dask array with elements to share out, and nothing that cannot be cut up with it."""
-    arguments = [*arrays, options.where]
+    arguments: list[Any] = [*arrays, options.where]
     if options.grouped or options.window or options.out is not None:
         return False
     if all(each is None or each.ndim == 0 or each.size == 0 for each in map(_chunks_of, arguments)):
         return False
+    # A list in first place asks for a result that is no library's, and a column of pandas may have nulls.
     kinds = (da.Array, np.ndarray, np.generic, bool, list, type(None))
-    return all(isinstance(each, kinds) or _is_labelled(each) for each in arguments)
+    return not isinstance(arrays[0], list) and all(
+        isinstance(each.dtype, np.dtype) if _is_labelled(each) else isinstance(each, kinds) for each in arguments
+    )
 
 
 def _in_chunks(x: Any) -> Any:
     chunks = _chunks_of(x)
     if chunks is None:
         return da.from_array(x if isinstance(x, np.ndarray) else np.asarray(x), chunks=-1, name=False)
-    return chunks.copy().compute_chunk_sizes() if math.isnan(chunks.size) else chunks
+    if math.isnan(chunks.size):
+        chunks = chunks.copy().compute_chunk_sizes()
+    # Dask cannot broadcast an axis of size 1 that also has empty chunks, as a filter leaves.
+    lone = {axis: 1 for axis, size in enumerate(chunks.shape) if size == 1}
+    return chunks.rechunk(lone) if lone else chunks
 
 
 def _outline(call: str, chunked: Sequence[Any], count: int, options: Options) -> list[_core.Operand]:
@@ -230,6 +234,8 @@ def reduce(call: str, arrays: Sequence[ArrayLike], options: Options, in_memory: 
     chunked = [_in_chunks(each) for each in (arrays[0], *others.values())]
     operands = _outline(call, chunked, len(arrays), options)
     shape = np.broadcast_shapes(*(each.shape for each in chunked))
+    # With every axis, a chunk of weights is never taken for weights that were meant to lie along the reduced one.
+    chunked = [each[(None,) * (len(shape) - each.ndim)] for each in chunked]
 
     # Dask already has a task on each core.
     keywords: dict[str, Any] = {"skip_nan": options.skip_nan, "threads": options.threads or 1}

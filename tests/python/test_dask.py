@@ -32,7 +32,7 @@ def data(kind, seed):
 
 def cut(x, random):
     """At random places, and perhaps twice at one, which leaves an empty chunk."""
-    edges = [[0, *sorted(random.integers(0, size + 1, random.integers(3) * (size > 1))), size] for size in x.shape]
+    edges = [[0, *sorted(random.integers(0, size + 1, random.integers(3))), size] for size in x.shape]
     return da.from_array(x, chunks=[tuple(np.diff(each).tolist()) for each in edges], asarray=False)
 
 
@@ -90,6 +90,10 @@ def test_odd_arrays():
     positive = x[x > 0]
     assert vx.stats(positive) == vx.stats(whole[whole > 0])
     assert np.isnan(positive.size)
+    weights = da.from_array(np.arange(6), chunks=(5, 1))
+    assert bits(vx.mean(whole[:, 0], weights=weights, axis=0)) == bits(vx.mean(whole[:, 0], weights=range(6), axis=0))
+    lone = da.from_array(whole[:1, 0], chunks=((0, 1, 0), (6,)))
+    assert bits(vx.dot(x[:, 0], lone, axis=1)) == bits(vx.dot(whole[:, 0], whole[0, 0], axis=1))
     assert (vx.sum(x[:0]), vx.sum(x[1, 2, 3]), vx.sum(x, where=False)) == (0, whole[1, 2, 3], 0)
     assert vx.sum(x.astype(">f8")) == vx.sum(whole)
     masked, hidden = da.ma.masked_less(x, 0), np.ma.masked_less(whole, 0)
@@ -104,6 +108,7 @@ def test_what_cannot_be_cut_up_is_loaded():
     assert bits(vx.sum(x, by=[0, 1, 0, 1, 1])) == bits(vx.sum(whole, by=[0, 1, 0, 1, 1]))
     assert bits(vx.sum(x, window=2)) == bits(vx.sum(whole, window=2))
     assert bits(vx.sum(x, axis=0, out=out)) == bits(vx.sum(whole, axis=0))
+    assert type(vx.sum([[1, 2]], axis=0, where=da.ones(2, dtype=bool))) is vx.Array
     assert vx.dot(x, vx.lazy(whole) * 2) == 2 * vx.dot(whole, whole)
 
 
