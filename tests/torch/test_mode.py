@@ -172,10 +172,14 @@ def test_a_query_with_no_key_gives_zeros(device):
 
 def test_integers_are_left_alone_unless_they_give_floats(device):
     n = torch.arange(1, 50, device=device)
+
+    def whole():
+        return n.sum(), n**2, n // 3, n.prod(), n.float().sum(dtype=torch.int32), n.float().cumsum(0, dtype=torch.int32)
+
     with exact():
-        whole = [n.sum(), n.cumsum(0), n**2, n // 3, n.prod(), n.clamp(3, 9)]
+        inside = whole()
         floats = [n / 7, n.log(), n * 0.1, n.mean(dtype=torch.float32), torch.arange(0.1, 4.95, 0.1, device=device)]
-    assert_same_bits(whole, [n.sum(), n.cumsum(0), n**2, n // 3, n.prod(), n.clamp(3, 9)])
+    assert_same_bits(inside, whole())
     d = n.cpu().double()
     assert_same_bits(floats, [each.float() for each in (d / 7, d.log(), d.float() * 0.1, d.mean(), d * 0.1)])
 

@@ -15,7 +15,7 @@ from .._operands import REFUSALS
 from ._composites import CHOOSING
 from ._routes import Route, route_of
 from ._table import COMPOSITES, Kernel
-from ._tensors import FLOATS, Tensor
+from ._tensors import FLOATS, Tensor, is_integer
 
 
 class UncoveredError(NotImplementedError):
@@ -41,12 +41,12 @@ def _tensors_in(values: Iterable[Any]) -> list[Tensor]:
 
 
 def _are_integers(tensors: Sequence[Tensor]) -> bool:
-    return not any(each.dtype.is_floating_point or each.dtype.is_complex for each in tensors)
+    return all(is_integer(each.dtype) for each in tensors)
 
 
 def _check(tensors: Sequence[Tensor]) -> None:
     for each in tensors:
-        if each.dtype not in FLOATS and not _are_integers([each]):
+        if each.dtype not in FLOATS and not is_integer(each.dtype):
             raise TypeError(f"it has elements of {each.dtype}")
         if each.layout is not torch.strided or each.is_nested or not (each.is_cuda or each.is_cpu):
             raise TypeError("it has a tensor that is sparse, nested, or neither on the CPU nor on a CUDA GPU")

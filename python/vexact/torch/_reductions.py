@@ -10,7 +10,7 @@ import torch
 from .._expression import Expression, where
 from ._elementwise import power
 from ._table import KERNELS, covers
-from ._tensors import FLOATS, Axes, DType, Tensor, axes_of, computed, lazy, require, rounded, wide
+from ._tensors import FLOATS, Axes, DType, Tensor, axes_of, computed, is_integer, lazy, require, rounded, wide
 
 aten = torch.ops.aten
 
@@ -22,7 +22,9 @@ def _elements(x: Tensor, dtype: DType) -> tuple[Expression, DType]:
     return lazy(x, None if torch.promote_types(x.dtype, dtype) is dtype and x.dtype in FLOATS else dtype), dtype
 
 
-def _total(name: str, x: Tensor, dim: Axes = None, keepdim: bool = False, dtype: DType = None) -> Tensor:
+def _total(name: str, x: Tensor, dim: Axes = None, keepdim: bool = False, dtype: DType = None) -> Any:
+    if dtype and is_integer(dtype):
+        return NotImplemented
     elements, dtype = _elements(x, dtype)
     return computed(getattr(elements, name)(axis=axes_of(x, dim), keepdims=keepdim, dtype=FLOATS[dtype]), x, dtype)
 
@@ -72,7 +74,9 @@ def _norm(x: Tensor, order: float = 2, dim: Axes = None, keepdim: bool = False, 
 
 
 @covers("cumsum")
-def _cumsum(x: Tensor, dim: int, dtype: DType = None) -> Tensor:
+def _cumsum(x: Tensor, dim: int, dtype: DType = None) -> Any:
+    if dtype and is_integer(dtype):
+        return NotImplemented
     elements, dtype = _elements(x, dtype)
     if axes_of(x, dim) is None:
         return computed(elements, x, dtype)

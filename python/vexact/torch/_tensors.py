@@ -25,6 +25,11 @@ def require(holds: object, otherwise: str) -> None:
         raise ValueError(otherwise)
 
 
+def is_integer(dtype: DType) -> bool:
+    """Or bool."""
+    return not (dtype.is_floating_point or dtype.is_complex)
+
+
 def wide_type(dtype: DType) -> DType:
     """The type that steps are computed in."""
     return torch.float64 if dtype is torch.float64 else torch.float32
