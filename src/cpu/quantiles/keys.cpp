@@ -134,7 +134,7 @@ void select_by_counting(const Key* keys, i64 count, std::span<const i64> ranks, 
   // Spare lanes hold the lowest key, which is never the greatest alone.
   hn::Vec<decltype(d)> own[most];
   hn::Vec<decltype(d)> below[most];
-  std::array<Key, most * lanes> padded;
+  std::array<Key, std::size_t{most} * lanes> padded;
   padded.fill(lowest<Key>);
   std::copy_n(keys, count, padded.begin());
   for (int v = 0; v < most; ++v) {
