@@ -297,8 +297,8 @@ Needs::Needs(const Request& request, std::span<const Wanted> wanted) : skipped(r
   for (const auto [reduction, type] : wanted) {
     sum = sum || needs_sum(work_for(reduction));
     products = products || needs_products(work_for(reduction));
-    extreme[0] = extreme[0] || reduction == Reduction::min || reduction == Reduction::argmin;
-    extreme[1] = extreme[1] || reduction == Reduction::max || reduction == Reduction::argmax;
+    extreme[0] = extreme[0] || is_least(reduction);
+    extreme[1] = extreme[1] || (work_for(reduction) == Work::extremes && !is_least(reduction));
     index = index || gives_index(reduction);
   }
 }

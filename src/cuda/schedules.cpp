@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "core/scans/windows.hpp"
 #include "cuda/groups.hpp"
 #include "cuda/plain_kernels.hpp"
 #include "cuda/runtime.hpp"
+#include "cuda/scans/scans.hpp"
 #include "cuda/tuning.hpp"
 
 namespace vexact::detail::cuda {
@@ -154,6 +156,7 @@ void enqueue_results(const Request& request, const Outputs& outputs) {
     return enqueue_by_blocks(request, Source(request, plain), launch);
   }
   const Plan& plan = *request.plan;
+  if (has_windows(request)) return enqueue_windows(request, launch);
   if (request.groups || is_paired(request.work)) return enqueue_groups(request, launch);
   if (plan.by_columns) return enqueue_by_columns(request, launch);
   const Source source(request, false);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "support/every_device.hpp"
 #include "support/oracle.hpp"
@@ -11,6 +12,16 @@ namespace vexact::test {
 namespace {
 
 using detail::Reduction;
+
+bool has_windows(const Question& question) {
+  return question.groups && question.groups->form == detail::Grouping::Form::window;
+}
+
+/// How many results a reduced axis of this length gives.
+std::int64_t results_along(const Question& question, std::int64_t length) {
+  const std::int64_t count = question.groups ? question.groups->count : 1;
+  return has_windows(question) ? std::max<std::int64_t>(length - count + 1, 0) : count;
+}
 
 /// `stats` are those of the row's x.
 std::optional<Scalar> expected_of(const Question& question, Reduction reduction, const Row& row,
@@ -128,7 +139,7 @@ Shape Question::result_shape() const {
   const std::vector<bool> marks = reduced();
   Shape left;
   for (std::size_t i = 0; i < whole.size(); ++i) {
-    if (!marks[i] || keep || groups) left.push_back(!marks[i] ? whole[i] : (groups ? groups->count : 1));
+    if (!marks[i] || keep || groups) left.push_back(!marks[i] ? whole[i] : results_along(*this, whole[i]));
   }
   return left;
 }
@@ -142,10 +153,14 @@ std::vector<Places> Question::members() const {
     length *= marks[i] ? whole[i] : 1;
     inner = marks[i] ? 1 : inner * whole[i];
   }
-  std::vector<Places> parts(groups ? groups->count : 1);
+  std::vector<Places> parts(results_along(*this, length));
   const Values integers = groups ? groups->integers.elements(groups->integers.arrangement.shape()) : Values();
   const bool by_keys = groups && groups->form == detail::Grouping::Form::keys;
-  for (std::int64_t place = 0; place < length; ++place) {
+  for (std::int64_t part = 0; has_windows(*this) && part < std::ssize(parts); ++part) {
+    parts[part].resize(length - parts.size() + 1);
+    std::iota(parts[part].begin(), parts[part].end(), part);
+  }
+  for (std::int64_t place = 0; place < length && !has_windows(*this); ++place) {
     Value part = by_keys ? integers[place] : 0;
     if (groups && !by_keys) part = static_cast<Value>(std::ranges::upper_bound(integers, place) - integers.begin() - 1);
     if (part >= 0 && part < std::ssize(parts)) parts[static_cast<std::size_t>(part)].push_back(place);
@@ -188,7 +203,9 @@ std::ostream& operator<<(std::ostream& out, const Question& question) {
   }
   for (const Shaped& operand : question.operands) out << "of " << name_of(operand.type) << operand.arrangement << ", ";
   if (question.where) out << "where " << name_of(question.where->type) << question.where->arrangement << ", ";
-  if (const std::optional<Dealing>& groups = question.groups) {
+  if (const std::optional<Dealing>& groups = question.groups; groups && has_windows(question)) {
+    out << "windows of " << groups->count << ", ";
+  } else if (groups) {
     out << groups->count << (groups->form == detail::Grouping::Form::keys ? " groups by keys " : " groups by offsets ")
         << name_of(groups->integers.type) << groups->integers.arrangement << ", ";
   }

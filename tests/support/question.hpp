@@ -13,7 +13,7 @@ using Reductions = std::vector<detail::Reduction>;
 /// The eleven of `stats`.
 Reductions all_of_stats();
 
-/// Keys or offsets.
+/// Keys or offsets; or windows, which have no `integers`, and whose `count` is their width.
 struct Dealing {
   detail::Grouping::Form form;
   Shaped integers;

@@ -1,0 +1,5 @@
+vexact_add_tests(running)
+if(VEXACT_HAS_CUDA)
+  target_sources(running_tests PRIVATE cuda/kernels.cpp)
+  target_link_libraries(running_tests PRIVATE CUDA::cudart_static)
+endif()
