@@ -29,7 +29,7 @@ class SumRaces(Races):
         sums = vx.ArrayAccumulator(wanted.shape)
         for _ in range(2):
             sums.add(x, axis=axis)
-        require(torch.equal(sums.sum(), 2 * wanted), work)
+        require(vx.compare(sums.sum(), 2 * wanted).mismatches == 0, work)
         self.beside_copy(work, lambda: sums.add(x, axis=axis, stream=self.stream), x.nbytes + 2 * sums.memory_bytes)
         if not axis:
             moved = sums.memory_bytes + wanted.nbytes
@@ -41,6 +41,11 @@ class SumRaces(Races):
             self.add(f"ArrayAccumulator.add of {rows} rows", self.matrix(self.size // rows), (0,))
         for width in (32, 4096, self.size // 64):
             self.add(f"ArrayAccumulator.add along rows of {width}", self.matrix(width), (1,))
+        x = self.matrix(4096)
+        self.add("ArrayAccumulator.add along rows of 4096, with NaNs", x.where(x < 3.5, torch.nan), (1,))
+        for binades in (100, 1000) if self.kind == "f64" else (100,):
+            spread = x * torch.exp2(torch.randint_like(x[0], -binades // 2, binades // 2))
+            self.add(f"ArrayAccumulator.add along rows of 4096, over {binades} binades", spread, (1,))
 
 
 def all_reduce_on(rank: int, ranks: int, meeting: str) -> None:

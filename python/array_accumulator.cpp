@@ -59,7 +59,7 @@ void bind_class(nb::module_& module) {
       });
 }
 
-/// `combine(words, is_maximum)` borrows the words until it returns.
+/// `combine(words, is_maximum)` borrows the words until they are combined.
 detail::Ranks ranks_of(int rank, int count, nb::handle combine, Device device) {
   const auto with_gil = [combine](const detail::Array& words, detail::Combine how) {
     const nb::gil_scoped_acquire held;
@@ -82,10 +82,14 @@ void bind_ranks(nb::module_& module) {
     });
   });
   module.def("all_reduce_elements", [name](std::string_view reduction, const Operand& array, int rank, int count,
-                                           nb::handle combine, std::uintptr_t stream, int threads) {
+                                           nb::handle combine, nb::handle wait, std::uintptr_t stream, int threads) {
+    const auto wait_with_gil = [wait] {
+      const nb::gil_scoped_acquire held;
+      wait();
+    };
     without_gil([&] {
       detail::all_reduce_elements(
-          parse_reduction(reduction), [&] { return array.graph; }, ranks_of(rank, count, combine, {}),
+          parse_reduction(reduction), [&] { return array.graph; }, ranks_of(rank, count, combine, {}), wait_with_gil,
           {stream_at(stream), threads}, name);
     });
   });

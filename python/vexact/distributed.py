@@ -27,6 +27,7 @@ class _Ranks:
 
     def __init__(self, group: Any, x: object) -> None:
         self.group, self.rank, self.count = group, dist.get_rank(group), dist.get_world_size(group)
+        self.begun: list[Any] = []
         if self.rank < 0:
             raise ValueError(f"{_CALL}: this process is not in the group")
         backends = dict(each.split(":") for each in dist.get_backend_config(group).split(","))
@@ -43,6 +44,16 @@ class _Ranks:
         dist.all_reduce(message, dist.ReduceOp.MAX if is_maximum else dist.ReduceOp.SUM, self.group)
         if message is not lent:
             lent.copy_(message)
+
+    def begin(self, words: Any, is_maximum: bool) -> None:
+        """The same, but a sum is left for `wait`."""
+        if is_maximum:
+            self.combine(words, is_maximum)
+        else:
+            self.begun.append(dist.all_reduce(torch.from_dlpack(words), group=self.group, async_op=True))
+
+    def wait(self) -> None:
+        self.begun.pop(0).wait()
 
 
 def _stream_on(device: str | torch.device) -> int:
@@ -117,6 +128,6 @@ def all_reduce(
     elif isinstance(x, ArrayAccumulator):
         _of_sums(x, ranks, threads)
     else:
-        _core.all_reduce_elements(reduction, array, ranks.rank, ranks.count, ranks.combine, stream, threads)
+        _core.all_reduce_elements(reduction, array, ranks.rank, ranks.count, ranks.begin, ranks.wait, stream, threads)
         if not x.is_contiguous():
             x.detach().copy_(tensor)

@@ -118,6 +118,30 @@ def test_copies_are_deep_and_threads_can_share_one():
     assert np.array_equal(sums.sum(), 81 * x) and all(np.array_equal(each.sum(), x) for each in copies)
 
 
+def test_streams_are_followed_and_a_capture_is_refused(cuda_torch):
+    torch, sums = cuda_torch, vx.ArrayAccumulator(4096)
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(10**7)
+        x = torch.ones(4096, device="cuda")
+        sums.add(x, stream=stream)
+    with torch.cuda.graph(graph, stream=stream):
+        x += 1
+        for call in (lambda: sums.add(x, stream=stream), lambda: sums.merge(sums, stream=stream)):
+            with pytest.raises((ValueError, vx.DeviceError), match="captur"):
+                call()
+    graph.replay()
+    assert sums.sum(stream=stream).eq(1).all() and sums.count(out=np.zeros(4096, "int64")).max() == 1
+
+
+def test_nulls_of_integers_must_be_skipped():
+    x, sums = pytest.importorskip("pyarrow").array([1, None, 3]), vx.ArrayAccumulator(3)
+    with pytest.raises(ValueError, match="null"):
+        sums.add(x)
+    sums.add(x, skip_nan=True)
+    assert sums.sum().tolist() == [1, 0, 3] and sums.count().tolist() == [1, 0, 1]
+
+
 def test_ctrl_c_leaves_the_sums_as_they_were(python):
     program = """
 import signal, numpy as np, vexact as vx

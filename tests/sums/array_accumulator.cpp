@@ -242,17 +242,18 @@ TEST_P(ArrayAccumulators, FollowTheirDataFromDeviceToDevice) {
   EXPECT_EQ(sums.device(), Device::cpu());
   EXPECT_TRUE(throws<OverflowError>("ArrayAccumulator::sum: the exact result does not fit i64",
                                     [&] { std::ignore = sums.sum<std::int64_t>(); }));
-  other.merge(sums);
-  other.add(-there - (there - max(there, all_axes())));
-  other.add(-there);
   std::vector<std::int64_t> found(3);
   EXPECT_TRUE(throws<OverflowError>("does not fit", [&] { sums.sum_into(found); }));
   EXPECT_EQ(found, std::vector<std::int64_t>(3));
+
+  other.merge(sums);
+  other.add(-there);
+  other.add(min(there, all_axes()) - there);
+  other.sum_into(found);
+  EXPECT_EQ(found, (std::vector<std::int64_t>{INT64_MAX - 1, -2, 6}));
   other.add(Vector<float>(std::vector{-0x1p63F, 0.5F, 0.0F}, device()));
   EXPECT_TRUE(throws<TypeError>("floats were added", [&] { other.sum_into(found); }));
-  Doubles rounded(3);
-  other.sum_into(rounded);
-  EXPECT_EQ(rounded[0], -1);
+  EXPECT_EQ(other.sum().to_host(), (Doubles{-2, -1.5, 6}));
 }
 
 TEST(ArrayAccumulator, RefusesBadInputAndStaysAsItWas) {

@@ -119,6 +119,7 @@ class Columns {
  public:
   Columns(const Addition& call, const Program& program)
       : call_(call),
+        program_(program),
         pitch_(static_cast<int>(std::min<i64>(tuning::cut_tile, call.terms.x.size()))),
         evaluator_(program, pitch_, false),
         words_(call.terms.length > 1 ? std::size_t{1} * call.planes.window.planes() * pitch_ : 0) {}
@@ -136,6 +137,7 @@ class Columns {
                       terms.sums};
       check_interrupt(first * terms.length + row * count, tile.size());
       evaluator_.run(tile);
+      if (row + 2 * deep <= rows.end) prefetch({tile.first + deep * terms.sums, count, deep, terms.sums});
       seen.merge(add_tile(evaluator_.result(0), terms.x.type(), tile.size(), own, call_.undoing));
       if (!terms.thins() || !own.window.skipped) continue;
       const auto* const absent = static_cast<const u8*>(evaluator_.result(1));
@@ -148,6 +150,14 @@ class Columns {
   }
 
  private:
+  /// The processor's own prefetcher does not follow a strip from row to row.
+  void prefetch(const Tile& tile) const {
+    if (evaluator_.inputs().size() != 1) return;
+    const std::byte* const first = evaluator_.inputs()[0].in_place(tile);
+    const i64 bytes = first != nullptr ? tile.size() * size_of(program_.inputs[0].type) : 0;
+    for (i64 offset = 0; offset < bytes; offset += 64) __builtin_prefetch(first + offset, 0, 2);
+  }
+
   void pass_on(const Planes& own, Window seen, const Tile& tile, bool alone) const {
     const Planes to = call_.planes.from(tile.first);
     const auto pass = [&](u64* __restrict words, u64* __restrict plane, const auto& add_shared) {
@@ -172,6 +182,7 @@ class Columns {
   }
 
   const Addition& call_;
+  const Program& program_;
   int pitch_;
   Evaluator evaluator_;
   std::vector<u64> words_;

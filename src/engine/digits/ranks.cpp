@@ -25,8 +25,8 @@ constexpr i64 least = std::numeric_limits<i64>::min();
 
 /// The words of one message of `all_reduce_elements`. The host's should stay in its cache between the steps. A GPU's
 /// must outlast their launches and waits.
-constexpr i64 host_bucket = i64{1} << 21;
-constexpr i64 gpu_bucket = i64{1} << 25;
+constexpr i64 host_bucket = i64{1} << 20;
+constexpr i64 gpu_bucket = i64{1} << 24;
 
 template <class Words>
 void take_maximum(Words& words, const Ranks& ranks) {
@@ -161,6 +161,31 @@ void add_all(ArraySums& sums, const Window& window, const Ranks& ranks, const Ru
   sums.types = TypesSeen(static_cast<u8>(gathered(spare[3]) | gathered(spare[4]) << 2));
 }
 
+/// The sums that have been begun. Their memory must outlive them, even if the call fails.
+struct Travelling {
+  explicit Travelling(const std::function<void()>& wait) : wait(wait) {}
+  Travelling(const Travelling&) = delete;
+  Travelling& operator=(const Travelling&) = delete;
+
+  ~Travelling() {
+    while (count > 0) {
+      try {
+        wait_for_one();
+      } catch (...) {  // NOLINT(bugprone-empty-catch): an earlier error is on its way
+      }
+    }
+  }
+
+  void wait_for_one() {
+    if (count == 0) return;
+    --count;
+    wait();
+  }
+
+  const std::function<void()>& wait;
+  int count = 0;
+};
+
 /// One term for each sum.
 digits::Terms terms_of(const Array& array, const RunOptions& run) {
   const Graph x = Graph(array).cast(rounded_type(array.type, array.type));
@@ -218,7 +243,7 @@ void all_reduce(const std::function<ArrayAccumulator&()>& accumulator, const Ran
 }
 
 void all_reduce_elements(Reduction reduction, const std::function<Graph()>& array, const Ranks& ranks,
-                         const RunOptions& options, std::string_view name) {
+                         const std::function<void()>& wait, const RunOptions& options, std::string_view name) {
   const FloatEnvironment environment;
   Array all;
   Shape shape;
@@ -238,7 +263,7 @@ void all_reduce_elements(Reduction reduction, const std::function<Graph()>& arra
     const Backend& backend = backend_of(all.device);
     // Whatever the window, so that no rank can run out of memory once the others count on it.
     words = std::min(all.device.is_cuda() ? gpu_bucket : host_bucket, (std::min(all.size, gpu_bucket) + 4) * 64);
-    memory = backend.scratch(words * sizeof(u64), all.device, options.stream);
+    memory = backend.scratch(2 * words * sizeof(u64), all.device, options.stream);
     agreement.offer({name_of(reduction), kind, shape},
                     all.size > 0 ? backend.digits().add(terms_of(all, options), {}, false) : Window());
   });
@@ -247,15 +272,26 @@ void all_reduce_elements(Reduction reduction, const std::function<Graph()>& arra
     const DigitKernels& kernels = backend_of(all.device).digits();
     const Window window = agreement.window();
     const i64 most = words / std::max(window.planes(), 1) / digits::plane_alignment * digits::plane_alignment;
-    for (i64 first = 0; first < all.size; first += most) {
+    const auto bucket = [&](i64 number) {
+      const i64 first = number * most;
       const Array part{Layout::of(all).address_at(first), std::min(most, all.size - first), 1, all.type, all.device};
-      const digits::Planes planes{static_cast<u64*>(memory.get()), digits::pitch_for(part.size), window};
-      if (const Array message{planes.data, window.planes() * planes.pitch, 1, Type::i64, all.device};
-          message.size > 0) {
+      u64* const own = static_cast<u64*>(memory.get()) + number % 2 * words;
+      return std::pair(part, digits::Planes{own, digits::pitch_for(part.size), window});
+    };
+    // One bucket travels while the one before it is rounded, and the one after it cut.
+    Travelling travelling(wait);
+    for (i64 number = 0, buckets = divide_up(all.size, most); number <= buckets; ++number) {
+      if (number < buckets && window.planes() > 0) {
+        const auto [part, planes] = bucket(number);
+        const Array message{planes.data, window.planes() * planes.pitch, 1, Type::i64, all.device};
         digits::clear_words(message, options);
         std::ignore = kernels.add(terms_of(part, options), planes, false);
         ranks.combine(message, Combine::sum);
+        ++travelling.count;
       }
+      if (number == 0) continue;
+      travelling.wait_for_one();
+      const auto [part, planes] = bucket(number - 1);
       std::ignore = kernels.finish(planes, ranks.count, reduction, part, options);
     }
   });

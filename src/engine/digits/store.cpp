@@ -71,11 +71,11 @@ void Store::pair_with(const Store& other, Window part, const Each& each) const {
   if (part.skipped) pair(planes_.skipped(), other.planes_.skipped(), 1);
 }
 
-Store Store::copy(Window window, Device device, const RunOptions& run) const {
+Store Store::copy(Window window, Device device, const RunOptions& run, Life life) const {
   // A stream belongs to one GPU.
   const RunOptions there{device.is_cuda() ? run.stream : nullptr, run.threads};
   if (device != device_) device_.synchronize();
-  Store made(sums_, window, device, there);
+  Store made(sums_, window, device, there, life);
   const Window& own = planes_.window;
   const Window both{std::max(window.first, own.first), std::min(window.end, own.end), window.specials && own.specials,
                     window.skipped && own.skipped};
@@ -85,7 +85,7 @@ Store Store::copy(Window window, Device device, const RunOptions& run) const {
   return made;
 }
 
-Store Store::carried(const RunOptions& run) const {
+Store Store::carried(const RunOptions& run, Life life) const {
   Window longer = window();
   if (longer.digits() > 0) ++longer.end;
   const Store host = copy(longer, Device::cpu(), run);
@@ -104,7 +104,7 @@ Store Store::carried(const RunOptions& run) const {
     u64& counts = planes.specials()[i];
     counts = counts_of(special_kinds(counts));
   }
-  return host.copy(used, device_, run);
+  return host.copy(used, device_, run, life);
 }
 
 void Store::add(const Store& other, Window part, const RunOptions& run) {

@@ -39,11 +39,11 @@ class Store {
   [[nodiscard]] Array spare() const;
 
   /// A copy with these planes: those that it lacks are zeros. It waits.
-  [[nodiscard]] Store copy(Window window, Device device, const RunOptions& run) const;
+  [[nodiscard]] Store copy(Window window, Device device, const RunOptions& run, Life life = Life::lasting) const;
   /// A copy on the same device whose digits are within 2^39, whose counts of specials are 0 or 1, and which has no
   /// digits above or below all that are not zero. It waits. The work is the host's, for it is needed only once in
   /// `most_load` terms.
-  [[nodiscard]] Store carried(const RunOptions& run) const;
+  [[nodiscard]] Store carried(const RunOptions& run, Life life = Life::lasting) const;
 
   /// Adds some planes, which both have, from a store on the same device.
   void add(const Store& other, Window part, const RunOptions& run);

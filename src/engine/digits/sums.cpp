@@ -30,6 +30,9 @@ Window guess_for(const Terms& terms) {
   return {digits::place_of(terms.x.type() == Type::f32 ? -72 : -112), digits::place_of(47) + 1};
 }
 
+/// Before anything is allocated or enqueued.
+void refuse_capture(Device device, const RunOptions& run) { device.synchronize(run.stream); }
+
 /// Checks them, and does their stages. `shape` becomes that of their sums.
 Terms terms_of(const Graph& x, const Selection& selection, const Options& options, Device otherwise, Shape& shape) {
   check_threads(options.threads);
@@ -81,6 +84,7 @@ ArraySums::ArraySums(const Graph& x, const Selection& selection, const Options& 
 }
 
 ArraySums ArraySums::copy(Device device, const RunOptions& run) const {
+  refuse_capture(device, run);
   ArraySums made(shape);
   made.length = length;
   made.types = types;
@@ -102,8 +106,7 @@ void ArraySums::add(const Graph& x, const Selection& selection, const Options& o
 
 void ArraySums::take(const Terms& terms, Type own) {
   const i64 longer = joined_length(i128{length} + terms.length);
-  // It throws during a capture.
-  if (terms.device.is_cuda()) terms.device.synchronize(terms.run.stream);
+  refuse_capture(terms.device, terms.run);
   widen({}, terms.device, terms.run);
   if (terms.x.size() > 0) {
     const bool guesses = store.window().digits() == 0 && terms.length >= shortest_guessed;
@@ -146,8 +149,12 @@ void ArraySums::add_through_scratch(const Terms& terms) {
       continue;
     }
     if (!spills) return add_planes(part, needed, terms.length, terms.run);
-    part = part.carried(terms.run);
-    return add_planes(part, {part.window().first, part.window().end, needed.specials, needed.skipped}, 1, terms.run);
+    part = part.carried(terms.run, Store::Life::scratch);
+    const Window used{part.window().first, part.window().end, needed.specials, needed.skipped};
+    // The next terms will need as much, even if these left some digits zero.
+    needed.merge(used);
+    widen(needed, terms.device, terms.run);
+    return add_planes(part, used, 1, terms.run);
   }
 }
 
@@ -167,6 +174,7 @@ void ArraySums::merge(const ArraySums& other, const RunOptions& run) {
   }
   const i64 longer = joined_length(i128{length} + other.length);
   const Device device = types.bits() == 0 ? other.store.device() : store.device();
+  refuse_capture(device, run);
   if (&other == this || other.store.device() != device || other.load > digits::most_load / 2) {
     ArraySums near = other.copy(device, run);
     near.lighten(digits::most_load / 2, run);
@@ -241,6 +249,7 @@ void ArraySums::write(Reduction reduction, const Graph& output, const RunOptions
   refuse_self_overlap(output.node()->layout);
   // A stream belongs to one GPU: with two, it is the output's.
   const RunOptions here{device.is_cuda() && device != home ? nullptr : run.stream, run.threads};
+  refuse_capture(device.is_cuda() ? device : home, run);
   const Graph results = temporary(shape, type, {home, here, true});
   finish(reduction, results.flat().value_or(Array()), here);
   detail::copy(output, results, run);
