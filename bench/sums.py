@@ -14,11 +14,11 @@ import torch.distributed as dist
 import vexact as vx
 import vexact.distributed
 from axes import Races
-from records import print_times, require
+from records import Call, print_times, require
 
 
 class SumRaces(Races):
-    def beside_copy(self, work: str, ours: Any, moved: int) -> None:
+    def beside_copy(self, work: str, ours: Call, moved: int) -> None:
         """A copy reads half of the bytes that are `moved`, and writes half."""
         source = torch.zeros(moved // 2, dtype=torch.uint8, device=self.data.device)
         target = torch.empty_like(source)
@@ -58,7 +58,10 @@ def all_reduce_on(rank: int, ranks: int, meeting: str) -> None:
     vexact.distributed.all_reduce(x, threads=1)
     dist.all_gather(ends, own[-1000:])
     require(torch.equal(x[-1000:], vx.sum(torch.stack(ends), axis=0)), "the all-reduce")
-    calls = {"vexact": lambda: vexact.distributed.all_reduce(x, threads=1), "gloo": lambda: dist.all_reduce(x)}
+    calls: dict[str, Call] = {
+        "vexact": lambda: vexact.distributed.all_reduce(x, threads=1),
+        "gloo": lambda: dist.all_reduce(x),
+    }
     times = torch.zeros(len(calls), 5, dtype=torch.float64)
     for turn in range(times.shape[1]):
         for which, call in enumerate(calls.values()):

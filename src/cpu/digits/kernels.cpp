@@ -95,11 +95,9 @@ Window add_rows(const Addition& call, const Request& request) {
 Program program_of(const Terms& terms) {
   std::vector<Graph> results{terms.x};
   if (terms.thins()) {
-    std::optional<Graph> absent;
-    if (terms.where) absent = step(Op::logical_not, *terms.where);
-    if (terms.skip_nan)
-      absent = absent ? step(Op::logical_or, *absent, step(Op::isnan, terms.x)) : step(Op::isnan, terms.x);
-    results = {step(Op::where, *absent, number(0), terms.x), *absent};
+    Graph absent = terms.where ? step(Op::logical_not, *terms.where) : step(Op::isnan, terms.x);
+    if (terms.where && terms.skip_nan) absent = step(Op::logical_or, absent, step(Op::isnan, terms.x));
+    results = {step(Op::where, absent, number(0), terms.x), absent};
   }
   Program program(results, terms.x.shape());
   for (Layout& input : program.inputs) {
@@ -137,7 +135,7 @@ class Columns {
                       terms.sums};
       check_interrupt(first * terms.length + row * count, tile.size());
       evaluator_.run(tile);
-      if (row + 2 * deep <= rows.end) prefetch({tile.first + deep * terms.sums, count, deep, terms.sums});
+      if (row + i64{2} * deep <= rows.end) prefetch({tile.first + deep * terms.sums, count, deep, terms.sums});
       seen.merge(add_tile(evaluator_.result(0), terms.x.type(), tile.size(), own, call_.undoing));
       if (!terms.thins() || !own.window.skipped) continue;
       const auto* const absent = static_cast<const u8*>(evaluator_.result(1));
@@ -154,7 +152,7 @@ class Columns {
   void prefetch(const Tile& tile) const {
     if (evaluator_.inputs().size() != 1) return;
     const std::byte* const first = evaluator_.inputs()[0].in_place(tile);
-    const i64 bytes = first != nullptr ? tile.size() * size_of(program_.inputs[0].type) : 0;
+    const i64 bytes = first != nullptr ? i64{tile.size()} * size_of(program_.inputs[0].type) : 0;
     for (i64 offset = 0; offset < bytes; offset += 64) __builtin_prefetch(first + offset, 0, 2);
   }
 

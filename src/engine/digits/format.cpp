@@ -134,7 +134,7 @@ Header read_header(std::span<const std::byte> bytes) {
   }
   require(header.width <= 512, "the width is out of range");
   const u128 wanted =
-      u128{header.bytes_for_each()} * (is_empty ? 0 : size) + (header_words + header.shape.size() + 1) * word_bytes;
+      u128{header.bytes_for_each()} * (is_empty ? 0 : size) + u128{header_words + header.shape.size() + 1} * word_bytes;
   if (wanted != bytes.size()) {
     throw ValueError(std::string(bytes.size() < wanted ? "the bytes are truncated" : "there are too many bytes") +
                      ", or the header is damaged: there are " + std::to_string(bytes.size()) + ", and it needs " +
@@ -147,7 +147,7 @@ Header read_header(std::span<const std::byte> bytes) {
           "a flag is unknown");
   require(header.length >= 0 && header.length < largest_i64, "the count is out of range");
   // One byte is for the sign, and another for a top bit that begins its own.
-  const i64 top = highest_exponent + 16 + std::bit_width(static_cast<u64>(header.length));
+  const i64 top = highest_exponent + 16 + static_cast<int>(std::bit_width(static_cast<u64>(header.length)));
   require(header.exponent % 8 == 0 && header.exponent >= lowest_exponent &&
               header.exponent <= top - 8 * static_cast<i64>(header.width),
           "a sum is out of range");
