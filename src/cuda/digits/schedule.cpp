@@ -81,7 +81,8 @@ void DigitSchedule::by_columns(const Plan& plan, const std::string& fold, i64 wa
       bits_of_team(std::max(divide_up(plan.sizes[plan.kept - 1], width), divide_up(warp_threads, most_deep)));
   const i64 deep = warp_threads >> launch.team_bits;
   const i64 strips = divide_up(plan.results, width << launch.team_bits);
-  const i64 to_fill = std::min(warps / strips, most_deep / deep / tuning::turns_for_band);
+  const i64 to_fill =
+      strips >= warps ? 1 : std::min(tuning::waves * warps / strips, most_deep / deep / tuning::turns_for_band);
   launch.sweep.length = plan.length;
   launch.shares = std::max(to_fill, divide_up(plan.length, deep * tuning::terms_for_thread));
   launch.inner = Divisor::of(strips);
