@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from . import _core, _libraries, _nulls, _rows
+from . import _core, _labels, _libraries, _nulls, _rows
 from ._arrays import packages_of
 from ._core import Operand
 from ._keywords import CastingNow, options_of, takes
-from ._operands import REFUSALS, ArrayLike, named, read_nullable
+from ._operands import REFUSALS, ArrayLike, labels_of, named, read_nullable
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -29,6 +29,16 @@ def _known(name: str, x: Operand) -> Operand:
     return _nulls.refuse("matmul", name, x) if x.has_masks else x
 
 
+def _check_labels(a: ArrayLike, b: ArrayLike, rank: int) -> None:
+    """Only the axis that is summed is paired. `rank` is b's."""
+    if labels := labels_of(a):
+        inner = -min(rank, 2)
+        left = _labels.moved(labels, lambda axis: axis if axis == -1 else None)
+        _labels.join(
+            "matmul", {"a": left, "b": _labels.moved(labels_of(b), lambda axis: -1 if axis == inner else None)}
+        )
+
+
 def _sparse_parts(a: Any) -> dict[str, ArrayLike] | None:
     """The values, columns and offsets of a CSR matrix; None if `a` is not sparse."""
     kind: type = type(a)
@@ -46,7 +56,7 @@ def _sparse_parts(a: Any) -> dict[str, ArrayLike] | None:
     else:
         parts = a.data, a.indices, a.indptr
     if len(a.shape) != 2:
-        raise ValueError(f"matmul: a sparse a must have two axes, not the shape {tuple(a.shape)}")
+        raise ValueError(f"matmul: a is sparse, and so must have two axes, not the shape {tuple(a.shape)}")
     return dict(zip(("a", "a's columns", "a's offsets"), parts, strict=True))
 
 
@@ -59,6 +69,7 @@ def matmul(a: ArrayLike, b: ArrayLike, **options: Unpack[CastingNow]) -> Any:
     chosen, sparse = options_of("matmul", options), _sparse_parts(a)
     arrays = (sparse or {"a": a}) | {"b": b}
     operands = {name: read_nullable("matmul", name, each, chosen.handle) for name, each in arrays.items()}
+    _check_labels(a, b, len(operands["b"].shape or ()))
 
     def value(dtype: str | None) -> Operand:
         if sparse is None:

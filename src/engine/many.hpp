@@ -4,9 +4,13 @@
 
 #include <span>
 
+#include "core/request.hpp"
 #include "engine/stages.hpp"
 
 namespace vexact::detail {
+
+/// Whether the back end has to wait and see if an integer result fails. Throws if it would, but may not wait.
+bool needs_checking(const Request& request, std::span<const Wanted> wanted, const Stages& stages);
 
 /// Whether two nodes of `Kind::reduce` fold the same elements, and so can share a pass.
 bool fold_alike(const Node& a, const Node& b);

@@ -8,7 +8,10 @@
 
 #include "core/checks.hpp"
 #include "core/operation.hpp"
+#include "core/products/kernels.hpp"
 #include "engine/assign.hpp"
+#include "engine/backends.hpp"
+#include "engine/failures.hpp"
 #include "engine/many.hpp"
 #include "engine/routine.hpp"
 
@@ -61,14 +64,94 @@ struct Aligned {
   Layout out;
 };
 
+/// One axis of a batch, with its stride in a, b and the output.
+struct BatchAxis {
+  i64 size;
+  std::array<i64, 3> strides;
+
+  /// Whether `outer` goes on where this one ends.
+  [[nodiscard]] bool leads_to(const BatchAxis& outer) const {
+    return std::ranges::equal(strides, outer.strides, [&](i64 own, i64 other) { return i128{own} * size == other; });
+  }
+};
+
+/// A product with the fewest axes: a batch that shares its right operand is just more rows, if the strides allow.
+struct Merged {
+  explicit Merged(const Aligned& arrays) {
+    const auto stride = [](const Layout& of, std::size_t from_end) {
+      return from_end < of.axes.size() && of.axes.rbegin()[from_end].size > 1 ? of.axes.rbegin()[from_end].stride : 0;
+    };
+    std::vector<BatchAxis> axes;
+    for (std::size_t i = 0; i < arrays.out.axes.size(); ++i) {
+      const BatchAxis axis{arrays.out.axes.rbegin()[i].size,
+                           {stride(arrays.a, i + 1), stride(arrays.b, i + 1), stride(arrays.out, i)}};
+      if (i >= 2 && axis.size == 1) continue;
+      if (i >= 2 && axes.size() == 2 && axes[1].size == 1 && axis.strides[1] == 0) {
+        axes[1] = axis;
+      } else if (i >= 2 && axes.back().leads_to(axis)) {
+        axes.back().size *= axis.size;
+      } else {
+        axes.push_back(axis);
+      }
+    }
+    axes.resize(greater_of<std::size_t>(axes.size(), 2 + products::batch_axes), {1, {}});
+    const auto matrices = [&](const Layout& of, std::size_t which, i64 pitch, i64 step) {
+      products::Matrices made{of.data, of.type, pitch, step, {}};
+      for (int i = 0; i < products::batch_axes; ++i) made.batch_strides[i] = axes[2 + i].strides[which];
+      return made;
+    };
+    product = {matrices(arrays.a, 0, axes[1].strides[0], stride(arrays.a, 0)),
+               matrices(arrays.b, 1, axes[0].strides[1], stride(arrays.b, 0)),
+               matrices(arrays.out, 2, axes[1].strides[2], axes[0].strides[2]),
+               axes[1].size,
+               axes[0].size,
+               arrays.a.axes.back().size,
+               {axes[2].size, axes[3].size, axes[4].size}};
+    outer.assign(axes.begin() + 2 + products::batch_axes, axes.end());
+  }
+
+  products::Product product{};
+  /// The axes that a back end cannot take.
+  std::vector<BatchAxis> outer;
+};
+
+void write_by_tiles(const products::Product& product, std::span<const BatchAxis> outer, const Stages& stages,
+                    bool checked) {
+  for (i64 i = 0; !outer.empty() && i < outer.back().size; ++i) {
+    products::Product part = product;
+    part.a = moved(part.a, i * outer.back().strides[0]);
+    part.b = moved(part.b, i * outer.back().strides[1]);
+    part.out = moved(part.out, i * outer.back().strides[2]);
+    write_by_tiles(part, outer.first(outer.size() - 1), stages, checked);
+  }
+  if (!outer.empty()) return;
+  // The back ends write along rows.
+  const bool by_columns = std::abs(product.out.pitch) < std::abs(product.out.step);
+  const Verdict verdict =
+      backend_of(stages.device)
+          .products()
+          .multiply(by_columns ? product.transposed() : product, stages.device, stages.run, checked);
+  if (verdict != Verdict::settled) fail(verdict, product.out.type, true);
+}
+
 class Multiplication final : public Routine {
  public:
   void write(const Node& node, const Layout& output, const Stages& stages) const override {
     const Graph a = in_memory(node.operands[0], stages);
     const Graph b = in_memory(node.operands[1], stages);
     const Aligned arrays(a.node()->layout, b.node()->layout, output);
-    const std::shared_ptr<const Node> dots = arrays.dots(stages.device);
-    reduce_to(std::array{dots.get()}, std::span(&arrays.out, 1), stages);
+    const Merged merged(arrays);
+    const std::span outputs(&arrays.out, 1);
+    if (merged.product.depth == 0 || merged.product.depth > products::greatest_depth ||
+        !backend_of(stages.device).products().suit(merged.product, stages.device)) {
+      const std::shared_ptr<const Node> dots = arrays.dots(stages.device);
+      return reduce_to(std::array{dots.get()}, outputs, stages);
+    }
+    const std::array wanted{Wanted{Reduction::dot, output.type}};
+    const bool checked = !is_float(output.type) && needs_checking(Request(*arrays.dots(stages.device), wanted, outputs,
+                                                                          stages.device, stages.run),
+                                                                  wanted, stages);
+    write_by_tiles(merged.product, merged.outer, stages, checked);
   }
 };
 

@@ -37,7 +37,7 @@ struct Product {
   template <class Index>
   [[nodiscard]] VEXACT_PORTABLE i64 start(const Matrices& of, Index batch) const {
     i64 offset = 0;
-    for (int axis = 0; axis < batch_axes; ++axis) {
+    for (int axis = 0; axis < batch_axes && batch != 0; ++axis) {
       offset += batch % static_cast<Index>(batch_sizes[axis]) * of.batch_strides[axis];
       batch /= static_cast<Index>(batch_sizes[axis]);
     }

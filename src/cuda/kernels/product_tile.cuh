@@ -1,0 +1,239 @@
+#pragma once
+
+// What the kernels of a matrix product share: reading the operands, and a tile's bounds and panels in shared memory.
+
+#include "cuda/kernels/product_launch.hpp"
+#include "cuda/kernels/source.cuh"
+
+namespace vexact::detail::cuda {
+
+/// A result's place.
+struct Corner {
+  u32 batch;
+  u32 row;
+  u32 column;
+
+  static VEXACT_DEVICE Corner of(const products::Product& product, u32 index) {
+    const auto rows = static_cast<u32>(product.rows);
+    const auto columns = static_cast<u32>(product.columns);
+    return {index / columns / rows, index / columns % rows, index % columns};
+  }
+
+  [[nodiscard]] VEXACT_DEVICE u32 index(const products::Product& product) const {
+    return (batch * product.rows + row) * product.columns + column;
+  }
+
+  template <class T>
+  [[nodiscard]] VEXACT_DEVICE T* line_of(const products::Product& product, const products::Matrices& array,
+                                         u32 line) const {
+    return global_pointer<T>(reinterpret_cast<u64>(array.data)) + product.start(array, batch) + line * array.pitch;
+  }
+
+  template <class Word>
+  [[nodiscard]] VEXACT_DEVICE Word* output(const products::Product& product) const {
+    return line_of<Word>(product, product.out, row) + column * product.out.step;
+  }
+};
+
+/// What holds the bits of a result.
+template <Type Result>
+using WordOf = Choose<Result == Type::f32, u32, Choose<Result == Type::f16 || Result == Type::bf16, u16, u64>>;
+
+template <class T>
+using Four = Pack<T, product_pack>;
+
+/// The elements that follow `first` in memory. Those beyond the `present` ones are zero.
+template <class Operand, class T = typename Operand::Element>
+VEXACT_DEVICE Four<T> load_some(const T* first, const products::Matrices& array, int present) {
+  const i64 stride = Operand::aligned ? 1 : (Operand::along_depth ? array.step : array.pitch);
+  Four<T> pack;
+#pragma unroll
+  for (int i = 0; i < product_pack; ++i) pack.at[i] = i < present ? first[i * stride] : T{};
+  return pack;
+}
+
+/// Whether `load_adjacent` suits the array.
+template <class Operand>
+VEXACT_DEVICE bool is_adjacent(const products::Matrices& array) {
+  return Operand::aligned || (Operand::along_depth ? array.step : array.pitch) == 1;
+}
+
+template <class Operand, class T = typename Operand::Element>
+VEXACT_DEVICE Four<T> load_adjacent(const T* first) {
+  if constexpr (Operand::aligned) return *reinterpret_cast<const Four<T>*>(first);
+  return {{first[0], first[1], first[2], first[3]}};
+}
+
+struct Places {
+  i32 begin;
+  i32 end;
+};
+
+/// For shared memory.
+template <int Rows, int Columns>
+struct TileLines {
+  /// On every thread; it has a barrier. Outside the places that it gives, all of the tile's terms are zero. That halves
+  /// the work on a triangular operand, and settles the zeros of two.
+  VEXACT_DEVICE Places load(const ProductLaunch& launch, Corner corner) {
+    const products::Product& product = launch.product;
+    Extent sides[2]{};
+#pragma unroll
+    for (int first = 0; first < Rows + Columns; first += tile_threads) {
+      const int i = first + static_cast<int>(threadIdx.x);
+      if (i >= Rows + Columns) break;
+      const bool is_row = i < Rows;
+      const u32 line = is_row ? corner.row + i : corner.column + (i - Rows);
+      const auto count = static_cast<u32>(is_row ? product.rows : product.columns);
+      const MeasuredLine* const all = is_row ? launch.rows.lines : launch.columns.lines;
+      const MeasuredLine found = line < count ? all[corner.batch * count + line] : MeasuredLine{};
+      lines_[i] = products::Line::of(found.measure, launch.among_integers);
+      short_norms_[i] = __double2float_ru(lines_[i].norm);
+      is_row ? sides[0].merge(found.extent) : sides[1].merge(found.extent);
+    }
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      const Extent all{__reduce_max_sync(~0U, sides[side].from_end), __reduce_max_sync(~0U, sides[side].from_start)};
+      if (threadIdx.x % warp_threads == 0) of_warp_[threadIdx.x / warp_threads][side] = all;
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < 2 * tile_warps; ++i) sides[i % 2].merge(of_warp_[i / 2][i % 2]);
+    const auto depth = static_cast<i32>(product.depth);
+    if (greater_of(sides[0].from_end, sides[1].from_end) == Extent::unbounded) return {0, depth};
+    return {depth - lesser(sides[0].from_end, sides[1].from_end), lesser(sides[0].from_start, sides[1].from_start)};
+  }
+
+  [[nodiscard]] VEXACT_DEVICE const products::Line& row(int i) const { return lines_[i]; }
+  [[nodiscard]] VEXACT_DEVICE const products::Line& column(int i) const { return lines_[Rows + i]; }
+  /// Rounded up.
+  [[nodiscard]] VEXACT_DEVICE f32 row_norm(int i) const { return short_norms_[i]; }
+  [[nodiscard]] VEXACT_DEVICE f32 column_norm(int i) const { return short_norms_[Rows + i]; }
+
+ private:
+  products::Line lines_[Rows + Columns];
+  f32 short_norms_[Rows + Columns];
+  Extent of_warp_[tile_warps][2];
+};
+
+/// `panel_depth` places of some lines, for shared memory. They lie as the operand's do, in an order and with a padding
+/// that put what a warp reads together in different banks.
+template <class Operand, int Lines, class Held>
+class Panel {
+  static constexpr bool along_depth = Operand::along_depth;
+  static constexpr int inner = along_depth ? panel_depth : Lines;
+  static constexpr int outer = along_depth ? Lines : panel_depth;
+
+ public:
+  /// Which of a square's lines is at a position of the tensor cores' fragments.
+  static VEXACT_DEVICE int line_at(int position) { return along_depth ? position : position % 8 * 4 + position / 8; }
+
+  [[nodiscard]] VEXACT_DEVICE f64 at(int line, int k) const {
+    return along_depth ? held_[line][k] : held_[stored_at(k)][line];
+  }
+
+  /// A lane's share of a square's lines from `first` on: [i][k] is at position 8 i + lane / 4, and place 4 (lane % 4) +
+  /// k.
+  VEXACT_DEVICE void read(int first, int lane, f64 (&fragments)[4][4]) const {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const auto pack = reinterpret_cast<const Four<Held>&>(
+          along_depth ? held_[first + 8 * i + lane / 4][lane % 4 * 4] : held_[4 * i + lane % 4][first + lane / 4 * 4]);
+#pragma unroll
+      for (int j = 0; j < 4; ++j) (along_depth ? fragments[i][j] : fragments[j][i]) = pack.at[j];
+    }
+  }
+
+  /// Brings panels through a thread's registers, where they are widened.
+  class Loader {
+   public:
+    using Element = typename Operand::Element;
+
+    /// There are `lines` from the `first` on.
+    VEXACT_DEVICE Loader(const products::Matrices& array, const Element* first, int lines, int begin)
+        : array_(array), next_(first + own_line() * array.pitch + (begin + own_place()) * array.step), lines_(lines) {}
+
+    /// What is beyond the lines, or the `places` that are left, is zero.
+    VEXACT_DEVICE void load(int places) {
+      const i64 leap = apart * (along_depth ? array_.pitch : array_.step);
+      if (places >= panel_depth && lines_ >= Lines && is_adjacent<Operand>(array_)) [[likely]] {
+#pragma unroll
+        for (int i = 0; i < count; ++i) loaded_[i] = load_adjacent<Operand>(next_ + i * leap);
+      } else {
+        const int inner_left = along_depth ? places - own_place() : lines_ - own_line();
+        const int outer_left = along_depth ? lines_ - own_line() : places - own_place();
+#pragma unroll
+        for (int i = 0; i < count; ++i)
+          loaded_[i] = load_some<Operand>(next_ + i * leap, array_, i * apart < outer_left ? inner_left : 0);
+      }
+      next_ += panel_depth * (along_depth && Operand::aligned ? 1 : array_.step);
+    }
+
+    VEXACT_DEVICE void store(Panel& panel) const {
+#pragma unroll
+      for (int i = 0; i < count; ++i) {
+        Four<Held> wide;
+#pragma unroll
+        for (int j = 0; j < product_pack; ++j) wide.at[j] = convert<Held>(loaded_[i].at[j]);
+        const int which = own_outer() + i * apart;
+        reinterpret_cast<Four<Held>&>(panel.held_[along_depth ? which : stored_at(which)][own_inner()]) = wide;
+      }
+    }
+
+   private:
+    static constexpr int apart = tile_threads * product_pack / inner;
+    static constexpr int count = outer / apart;
+
+    static VEXACT_DEVICE int own_inner() { return threadIdx.x * product_pack % inner; }
+    static VEXACT_DEVICE int own_outer() { return threadIdx.x * product_pack / inner; }
+    static VEXACT_DEVICE int own_line() { return along_depth ? own_outer() : own_inner(); }
+    static VEXACT_DEVICE int own_place() { return along_depth ? own_inner() : own_outer(); }
+
+    const products::Matrices& array_;
+    const Element* next_;
+    int lines_;
+    Four<Element> loaded_[count];
+  };
+
+ private:
+  static VEXACT_DEVICE int stored_at(int k) { return k % 4 * 4 + k / 4; }
+
+  alignas(pack_bytes) Held held_[outer][inner + (sizeof(Held) == 8 ? 2 : (along_depth ? 0 : 8))];
+};
+
+/// For shared memory: a pair of panels to multiply, and a pair that is being filled.
+template <class RowPanel, class ColumnPanel>
+struct Panels {
+  /// On every thread. Calls `multiply(rows, columns, done)` for each pair of panels, with how many came before. It
+  /// widens the places to whole panels. A barrier must come between two calls.
+  template <class Multiply>
+  VEXACT_DEVICE void sweep(const products::Product& product, Corner corner, Places places, const Multiply& multiply) {
+    using Rows = typename RowPanel::Loader;
+    using Columns = typename ColumnPanel::Loader;
+    if (places.begin >= places.end) return;
+    const int begin = places.begin & -panel_depth;
+    int left = lesser((places.end + panel_depth - 1) & -panel_depth, static_cast<int>(product.depth)) - begin;
+    Rows a(product.a, corner.line_of<const typename Rows::Element>(product, product.a, corner.row),
+           static_cast<int>(product.rows - corner.row), begin);
+    Columns b(product.b, corner.line_of<const typename Columns::Element>(product, product.b, corner.column),
+              static_cast<int>(product.columns - corner.column), begin);
+    a.load(left);
+    b.load(left);
+#pragma unroll 1
+    for (u32 done = 0; left > 0; ++done) {
+      a.store(rows[done % 2]);
+      b.store(columns[done % 2]);
+      left -= panel_depth;
+      if (left > 0) {
+        a.load(left);
+        b.load(left);
+      }
+      __syncthreads();
+      multiply(rows[done % 2], columns[done % 2], done);
+    }
+  }
+
+  RowPanel rows[2];
+  ColumnPanel columns[2];
+};
+
+}  // namespace vexact::detail::cuda

@@ -1,0 +1,5 @@
+vexact_add_tests(products)
+if(VEXACT_HAS_CUDA)
+  target_sources(products_tests PRIVATE cuda/gpu.cpp)
+  target_link_libraries(products_tests PRIVATE CUDA::cudart_static)
+endif()
