@@ -33,14 +33,13 @@ class RunningRaces(Races):
         return lambda: reduce(x, window=width, out=out, stream=self.stream)
 
     def prefixes(self, width: int = 0, axis: int = 0) -> None:
-        """PyTorch scans an array with one axis by CUB's `InclusiveSum`."""
         x = self.matrix(width) if width else self.data
         out = torch.empty_like(x)
         peers: dict[str, Call] = {
-            "CUB" if self.on_gpu and not width else "PyTorch": lambda: torch.cumsum(x, axis, out=out),
+            "PyTorch": lambda: torch.cumsum(x, axis, out=out),
             "NumPy": lambda: x.numpy().cumsum(axis, out=out.numpy()),
         }
-        work = f"cumsum of {'rows' if axis else 'columns'} of width {width}" if width else "cumsum"
+        work = f"cumsum of {'rows' if axis else 'columns'} of width {width}" if width else "Python cumsum"
         self.race(work, self.cumsum(x, axis), peers, 5, 2 * x.nbytes)
 
     def windows(self, name: str, widths: tuple[int, ...]) -> None:

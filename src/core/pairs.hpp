@@ -24,6 +24,20 @@ VEXACT_PORTABLE bool is_undefined(const Finish& finish, i64 n, u32 specials, Red
   return n <= (reduction == Reduction::covariance ? finish.ddof : 1) || specials != 0;
 }
 
+VEXACT_PORTABLE Ball root_of_spread(const Bounds& side, f64 count) {
+  return spread_of(side.sum, side.products, count).root().settled();
+}
+
+/// Of a result that is defined. `freedom` is n - ddof.
+template <Work Covered>
+VEXACT_PORTABLE Ball value_of(const Sides<Bounds>& bounds, Reduction reduction, f64 count, f64 freedom) {
+  Ball value = Ball::of(bounds.both.products);
+  if (Covered == Work::weighted || reduction == Reduction::weighted_mean) return value.over(Ball::of(bounds.y.sum));
+  value = value.minus(Ball::of(bounds.x.sum).times(Ball::of(bounds.y.sum)).over(count));
+  if (Covered == Work::covariance || reduction == Reduction::covariance) return value.over(freedom);
+  return value.over(root_of_spread(bounds.x, count).times(root_of_spread(bounds.y, count)).settled());
+}
+
 template <class Wide, class Number>
 VEXACT_PORTABLE void widen(Wide& wide, const Number& number) {
   wide.clear();
@@ -77,21 +91,8 @@ VEXACT_PORTABLE Finished finish_of(const Finish& finish, Sides<Bounds>& bounds, 
     return {format_of(wanted.type).nan()};
   }
 
-  const auto count = static_cast<f64>(n);
-  Ball value = Ball::of(bounds.both.products);
-  if (Covered == Work::weighted || reduction == Reduction::weighted_mean) {
-    value = value.over(Ball::of(bounds.y.sum));
-  } else {
-    value = value.minus(Ball::of(bounds.x.sum).times(Ball::of(bounds.y.sum)).over(count));
-    if (Covered == Work::covariance || reduction == Reduction::covariance) {
-      value = value.over(static_cast<f64>(n - finish.ddof));
-    } else {
-      const auto root_of = [&](const Bounds& side) {
-        return spread_of(side.sum, side.products, count).root().settled();
-      };
-      value = value.over(root_of(bounds.x).times(root_of(bounds.y)).settled());
-    }
-  }
+  const Ball value =
+      pairs::value_of<Covered>(bounds, reduction, static_cast<f64>(n), static_cast<f64>(n - finish.ddof));
   const Certified found = certify(wanted.type, value.enclosure());
   return {found.bits, (found.decided & (finish.length <= i64{1} << 53)) ? Verdict::settled : Verdict::in_doubt};
 }

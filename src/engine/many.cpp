@@ -9,6 +9,7 @@
 #include "core/scans/windows.hpp"
 #include "engine/assign.hpp"
 #include "engine/backends.hpp"
+#include "engine/centring.hpp"
 #include "engine/failures.hpp"
 
 namespace vexact::detail {
@@ -65,7 +66,7 @@ bool fold_alike(const Node& a, const Node& b) {
 }
 
 void reduce_to(std::span<const Node* const> reductions, std::span<const Layout> outputs, const Stages& stages) {
-  const Node first = ready_to_reduce(*reductions[0], stages);
+  const Node first = ready_to_reduce(centred(reductions), stages);
   if (std::ranges::any_of(outputs[0].axes, [](const Axis& axis) { return axis.size == 0; })) return;
   std::vector<std::size_t> order(reductions.size());
   std::iota(order.begin(), order.end(), 0);

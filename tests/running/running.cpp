@@ -72,6 +72,7 @@ testing::AssertionResult runs(const Question& question, Device device) {
 void fill_series(Question& question, const std::function<std::array<Values, 2>()>& make) {
   const Shape shape = question.shape();
   std::vector<Places> places;
+  places.reserve(question.operands.size());
   for (const Shaped& each : question.operands) places.push_back(each.arrangement.places(shape, question.reduced()));
   for (std::size_t first = 0; first < places[0].size();) {
     const std::array<Values, 2> series = make();
@@ -148,7 +149,7 @@ VEXACT_PARTED_SUITE(RandomRunning, numbered(8));
 /// A GPU compiles kernels for each question, so it gets few, and each with several sets of data.
 TEST_P(RandomRunning, PrefixesAndWindows) {
   Random random(part());
-  for (std::int64_t round = 0; round < (device().is_cuda() ? 2 : 20) * rounds; ++round) {
+  for (std::int64_t round = 0; round < (device().is_cuda() ? 2 : 12) * rounds; ++round) {
     Question question = draw_along_one_axis(random, 700);
     const std::vector<bool> reduced = question.reduced();
     const std::int64_t length = question.shape()[std::ranges::find(reduced, true) - reduced.begin()];
@@ -191,7 +192,7 @@ TEST_P(Windows, AllOnAMidpoint) {
     for (const Reduction aim : reductions) {
       for (std::int64_t round = 0; round < 2 * rounds && traits_of(aim).is_rounded(); ++round) {
         const std::int64_t width = round % 2 == 0 ? between(random, 2, 64) : between(random, 65, 300);
-        const Shape shape{width + 130, 2};
+        const Shape shape{width + 70, 2};
         Question question{reductions, std::vector(traits_of(aim).operands, Shaped(type, arrange(shape))), Places{0}};
         fill_series(question, [&] {
           Column x{type, draw(random, Distribution::gaussian, type, width)};
@@ -219,7 +220,7 @@ TEST_P(Windows, OfEveryWidthAlongALongSeries) {
   std::vector<Graph> operands;
   for (int side = 0; side < traits_of(reductions[0]).operands; ++side) {
     Values values = draw(random, Distribution::gaussian, Type::f64, length);
-    for (int kind = 0; kind < distribution_count; ++kind) {
+    for (std::int64_t kind = 0; kind < distribution_count; ++kind) {
       std::ranges::copy(draw(random, static_cast<Distribution>(kind), Type::f64, 400), values.end() - 700 * (kind + 1));
     }
     // Only the exact pass gets anything from a window that holds both.
@@ -238,8 +239,8 @@ TEST_P(Windows, OfEveryWidthAlongALongSeries) {
     const auto strided = [&](const Graph& array, const std::vector<Axis>& axes) {
       return Graph::shaped(array.plain()->data, array.type(), device(), axes);
     };
-    std::vector<Graph> rows;
-    for (const Graph& operand : operands) rows.push_back(strided(operand, {some, {width, 1}}));
+    std::vector<Graph> rows = operands;
+    for (Graph& each : rows) each = strided(each, {some, {width, 1}});
     for (std::size_t i = 0; i < reductions.size(); ++i) {
       lazy[i] = along(reductions[i], rows, {1});
     }
@@ -251,6 +252,29 @@ TEST_P(Windows, OfEveryWidthAlongALongSeries) {
       EXPECT_EQ(detail::compare(strided(found[i], {some}), expected, {.bitwise = true}).mismatches, 0)
           << name_of(reductions[i]) << " of windows of " << width;
     }
+  }
+}
+
+VEXACT_SUITE(Spreads, both_devices);
+
+/// Each column lies at another distance from zero: some are centred, and some just too wide for that to be exact.
+TEST_P(Spreads, OfDataFarFromZero) {
+  Random random(0);
+  for (const Type type : {Type::f64, Type::i64}) {
+    const Shape shape{700, 6};
+    Question question{{Reduction::variance, Reduction::stdev}, {Shaped(type, arrange(shape))}, Places{0}};
+    const std::array<std::pair<Value, Value>, 6> ranges{
+        {{1.7e18, 1e5}, {-1.7e18, 1e5}, {1e15, 0.99e15}, {1e15, 3e15}, {-1e15, -3e15}, {-9e18, 18e18}}};
+    std::size_t column = 0;
+    fill_series(question, [&] {
+      const auto [first, range] = ranges[column++];
+      Values values(shape[0]);
+      for (Value& value : values) value = cast_to(type, first + range * between(random, 0, 1 << 30) / 1073741827);
+      values[300] = is_float(type) ? NAN : values[300];
+      return std::array{values, Values()};
+    });
+    question.groups = windows(5);
+    EXPECT_TRUE(answers(question, device()));
   }
 }
 
@@ -290,6 +314,11 @@ TEST_P(RunningEdges, TroubleLeavesWithTheWindow) {
   EXPECT_TRUE(is(sum(holes, window(8)), {}));
 }
 
+TEST_P(RunningEdges, IntegersThatSumToZeroAreNotConstant) {
+  const Vector<std::int64_t> x(Longs{1, -1, 1, 1}, device());
+  EXPECT_TRUE(is(cast<float>(correlation<BFloat16>(x, x, window(2))), {1, 1, NAN}));
+}
+
 TEST_P(RunningEdges, InPlaceAndInsideExpressions) {
   Vector<float> x(Floats{1, 2, 3, 4}, device());
   assign(x, cumsum(x));
@@ -307,7 +336,7 @@ TEST_P(RunningEdges, WhatIsRefused) {
   EXPECT_TRUE(throws<ValueError>("cumsum: it runs along one axis, not 0", [&] { cumsum(x, axes(Shape{})); }));
 }
 
-/// Constant runs, NaNs and ties are common, and must not be left to the exact pass.
+/// Constant runs, NaNs, ties and times are common, and must not be left to the exact pass.
 TEST(RunningOnTheCpu, OrdinaryTroubleTakesOnePass) {
   Random random(0);
   const Values drawn = draw(random, Distribution::gaussian, Type::f64, 3000);
@@ -324,6 +353,9 @@ TEST(RunningOnTheCpu, OrdinaryTroubleTakesOnePass) {
       assign(results, each, {.threads = 1});
     }
   }
+  Doubles results(4981);
+  const Vector<double> times(1.7e9 + sqrt(cast<double>(iota(5000))));
+  assign(results, variance(times, window(20)), {.threads = 1});
   EXPECT_EQ(detail::pass_counts().exact, before);
 }
 

@@ -96,7 +96,10 @@ Keys Elements::keys(bool inverted, const i64* indices) {
     for (int i = 0; i < count; ++i) keys_[0][i] = is_nan(x[i]) ? highest<SignedBits<T>> : key_of(x[i]) ^ inversion;
   });
   if (present_ == nullptr) return {keys_[0], indices};
-  for (int i = 0; i < count; ++i) keys_[1][i] = kept(indices[i] ^ no_index, marks_[i]) ^ no_index;
+  for (int i = 0; i < count; ++i) {
+    keys_[0][i] = kept(keys_[0][i] ^ lowest<i64>, marks_[i]) ^ lowest<i64>;
+    keys_[1][i] = kept(indices[i] ^ no_index, marks_[i]) ^ no_index;
+  }
   return {keys_[0], keys_[1]};
 }
 

@@ -17,12 +17,6 @@ inline Tile tile_of(const Sheets& sheets, i64 row, i64 column, int rows, int acr
 /// An output as such a table, whose sheets have a row for each window.
 Strided output_of(const Call& call, const Sheets& sheets, std::size_t which);
 
-inline void put_result(void* results, int bytes, int i, u64 bits) {
-  if (bytes == 2) static_cast<u16*>(results)[i] = static_cast<u16>(bits);
-  if (bytes == 4) static_cast<u32*>(results)[i] = static_cast<u32>(bits);
-  if (bytes == 8) static_cast<u64*>(results)[i] = bits;
-}
-
 inline Factor factor_at(const void* elements, Type wide, int i) {
   if (wide == Type::f32) return Factor::of(static_cast<const f32*>(elements)[i]);
   if (wide == Type::f64) return Factor::of(static_cast<const f64*>(elements)[i]);

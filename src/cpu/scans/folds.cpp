@@ -41,7 +41,7 @@ HWY_INLINE void put(auto& arrays, int i, const SumFold& fold) {
 }
 
 HWY_INLINE void put(auto& arrays, int i, const ExtremeFold& fold) {
-  arrays.key[i] = fold.value;
+  arrays.key[i] = fold.key;
   arrays.index[i] = fold.index;
 }
 
@@ -179,20 +179,19 @@ HWY_INLINE hn::Vec<Tag> scanned(hn::Vec<Tag> v) {
 template <Type Result, class Word>
 HWY_NOINLINE bool certify_each(const f64* high, const f64* low, f64 error, int count, Word* __restrict results,
                                bool* __restrict decided) {
-  const auto certified = [](Enclosure sum) { return has_format(Result) ? certify(Result, sum) : certify_whole(sum); };
   u64 all = 1;
-  if (error == 0 && has_format(Result)) {
+  if (error == 0) {
     for (int i = 0; i < count; ++i) results[i] = static_cast<Word>(nearest(Result, high[i], low[i]));
     return true;
   }
   for (int i = 0; i < count; ++i) {
-    Certified found = certified(ErrorBudget{high[i], low[i], error}.enclosure());
+    Certified found = certify(Result, ErrorBudget{high[i], low[i], error}.enclosure());
     results[i] = static_cast<Word>(found.bits);
     all &= found.decided ? 1 : 0;
   }
 #pragma omp simd simdlen(1)
   for (int i = 0; i < (all == 0 ? count : 0); ++i) {
-    decided[i] = certified(ErrorBudget{high[i], low[i], error}.enclosure()).decided;
+    decided[i] = certify(Result, ErrorBudget{high[i], low[i], error}.enclosure()).decided;
   }
   return all != 0;
 }
@@ -264,8 +263,7 @@ bool certify_parts(const f64* high, const f64* low, f64 error, int count, Type t
   if (type == Type::f32) return with.template operator()<Type::f32, u32>();
   if (type == Type::f64) return with.template operator()<Type::f64, u64>();
   if (type == Type::f16) return with.template operator()<Type::f16, u16>();
-  if (type == Type::bf16) return with.template operator()<Type::bf16, u16>();
-  return with.template operator()<Type::i64, u64>();
+  return with.template operator()<Type::bf16, u16>();
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE

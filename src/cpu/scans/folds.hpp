@@ -18,7 +18,17 @@ struct SumFold {
   }
 };
 
-using ExtremeFold = Greatest<i64>;
+/// One lane of `LaneExtremes`. Unlike a `Greatest`, an empty one loses by its key, so that merges vectorise.
+struct ExtremeFold {
+  i64 key = lowest<i64>;
+  i64 index = no_index;
+
+  VEXACT_PORTABLE void merge(const ExtremeFold& other) {
+    const i64 tied = lesser(index, other.index);
+    index = other.key > key ? other.index : (other.key < key ? index : tied);
+    key = greater_of(key, other.key);
+  }
+};
 
 /// A batch's terms, with zeros for the elements that are left out.
 struct Terms {
@@ -30,7 +40,7 @@ struct Terms {
   const f64* b;
 };
 
-/// A batch's keys. An element that is left out has `no_index`.
+/// A batch's keys. An element that is left out is an empty fold.
 struct Keys {
   const i64* key;
   const i64* index;
@@ -51,6 +61,24 @@ void fold_lanes(const Keys& keys, int part, int rows, ExtremeFold* parts, Extrem
 void slide_lanes(const Terms& leaving, const Terms& entering, Chunks chunks, const SumFold* middles, LaneSums& windows);
 void slide_lanes(const Keys& leaving, const Keys& entering, Chunks chunks, const ExtremeFold* middles,
                  LaneExtremes& windows);
+
+/// The folds of a batch's windows. Only paired work has sides, and `gaps` counts the elements that are left out.
+struct WindowFolds {
+  Findings both;
+  LaneSums sums[2];
+  LaneSums squares[2];
+  LaneSums gaps;
+};
+
+/// `finish_lanes` for paired work.
+bool finish_pairs(const Request& request, const WindowFolds& found, int count, Wanted wanted, void* results,
+                  Verdict* verdicts);
+
+inline void put_result(void* results, int bytes, int i, u64 bits) {
+  if (bytes == 2) static_cast<u16*>(results)[i] = static_cast<u16>(bits);
+  if (bytes == 4) static_cast<u32*>(results)[i] = static_cast<u32>(bits);
+  if (bytes == 8) static_cast<u64*>(results)[i] = bits;
+}
 
 /// Running sums down the columns of `rows` rows of `across` terms. They start afresh every `period` rows. The first row
 /// is row `phase` of a period, and goes on from the lanes that begin at `above`.
@@ -84,7 +112,8 @@ f64 sum_of_magnitudes(const f64* x, int count);
 /// `most_lanes` of them. The arrays have room for whole vectors, and the terms end with zeros.
 Anchored run_along(const f64* x, int count, const Anchored& start, f64* high, f64* low);
 
-/// Rounds sums that are within `error` of high + low. Says whether all are `decided`, which it sets only if not.
+/// Rounds sums that are within `error` of high + low to a float type. Says whether all are `decided`, which it sets
+/// only if not.
 bool certify_along(const f64* high, const f64* low, f64 error, int count, Type type, void* results, bool* decided);
 
 }  // namespace vexact::detail::cpu

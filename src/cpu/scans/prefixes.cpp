@@ -40,10 +40,16 @@ class Scanner {
       const auto count = static_cast<int>(std::min<i64>(tuning::tile, places.end - place));
       const Tile tile = tile_of(sheets_, top_row + place, series % sheets_.columns, count, 1);
       const Dealt dealt = reader_.read(tile);
-      elements_.take(dealt, count);
       void* const in_place = output_.in_place(tile);
       void* const results = in_place != nullptr ? in_place : results_;
-      if (!by_anchors(series, {place, place + count}, carry, results)) one_by_one(dealt, count, carry, results);
+      if (call_.wanted[0].type == Type::i64) {
+        add_integers<i64>(dealt, count, carry.sum, results);
+      } else if (call_.wanted[0].type == Type::u64) {
+        add_integers<u64>(dealt, count, carry.sum, results);
+      } else {
+        elements_.take(dealt, count);
+        if (!by_anchors(series, {place, place + count}, carry, results)) one_by_one(dealt, count, carry, results);
+      }
       if (in_place == nullptr) output_.scatter(results, tile);
     }
   }
@@ -80,6 +86,22 @@ class Scanner {
 
  private:
   void put(void* results, int i, u64 bits) const { put_result(results, size_of(call_.wanted[0].type), i, bits); }
+
+  /// If the carry does not fit, an earlier result has failed.
+  template <class T>
+  void add_integers(const Dealt& dealt, int count, Dyadic& carry, void* results) {
+    const auto* const x = static_cast<const T*>(dealt.x);
+    const u8* const where = dealt.where;
+    auto sum = static_cast<T>(carry.is_negative() ? -carry.word_at(0) : carry.word_at(0));
+    bool overflows = false;
+    for (int i = 0; i < count; ++i) {
+      overflows |= __builtin_add_overflow(sum, x[i] * T{where == nullptr || where[i] != 0}, &sum);
+      static_cast<T*>(results)[i] = sum;
+    }
+    if (overflows) call_.note(Verdict::overflow, call_.wanted[0]);
+    carry.clear();
+    carry.add(term_of(sum));
+  }
 
   /// False, with the carry as it was, if it leaves any result not `decided_`.
   bool by_anchors(i64 series, Range places, Totals& carry, void* results) {
@@ -124,9 +146,7 @@ class Scanner {
         if (carry.specials == 0) carry.sum.add(x.term);
       }
       if (decided_[i]) continue;
-      const Finished result = request.finish.from<Work::sum>(carry, call_.wanted[0]);
-      put(results, i, result.bits);
-      call_.note(result.verdict, call_.wanted[0]);
+      put(results, i, request.finish.from<Work::sum>(carry, call_.wanted[0]).bits);
     }
   }
 

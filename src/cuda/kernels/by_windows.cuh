@@ -19,25 +19,68 @@ struct WindowedSource {
 };
 
 template <class Source, Work Kept>
-struct ElementLevel {
+class ElementLevel {
   using Wide = WindowedSource<Source, Kept>;
-  using Fold = EncloseOf<Wide, Kept>;
+  static constexpr int bytes = Source::only_output().bytes;
+  using Word = Choose<bytes == 8, u64, u32>;
 
-  VEXACT_DEVICE ElementLevel(const Source& source, const WindowsLaunch& launch, i64 number)
-      : series(source, launch, launch.first_series + number), first(launch.first_place) {}
+ public:
+  using Fold = EncloseOf<Wide, Kept>;
+  static constexpr bool finishes_briefly = bytes != 0;
+
+  VEXACT_DEVICE ElementLevel(const Source& source, const WindowsLaunch& launch, i64 series, i64 first)
+      : series_(source, launch, launch.first_series + series),
+        first_(launch.first_place + first),
+        stages_(bytes != 0 && !launch.chunks.by_columns) {}
 
   VEXACT_DEVICE void add(Fold& fold, i64 place) const {
-    const auto item = series.item(first + place);
+    const auto item = series_.item(first_ + place);
     fold.add(Item<typename Wide::X, typename Wide::Y>{item.x, item.y, item.index, item.present});
   }
 
-  VEXACT_DEVICE void write(i64 place, const typename Fold::Partial& window) const {
-    if (write_bounded<Kept>(series.source, series.launch, series.result(first + place), window.reply())) return;
-    note_doubt(series.launch.doubts, series.number, first + place);
+  VEXACT_DEVICE void write(int i, const typename Fold::Partial& window) const {
+    const RunningLaunch& launch = series_.launch;
+    auto bounds = window.reply();
+    bool settled = true;
+    if constexpr (bytes == 0) {
+      settled = write_bounded<Kept>(series_.source, launch, series_.result(first_ + i), bounds);
+    } else {
+      const Outputs::Each output = output_at<Source>(launch.outputs, 0);
+      const Finished result = finish_of<Kept>(launch.outputs.finish, bounds, output.wanted);
+      settled = result.verdict != Verdict::in_doubt;
+      if (stages_) staged(threadIdx.x, i) = static_cast<Word>(result.bits);
+      if (!stages_ || result.verdict == Verdict::empty)
+        store(launch.outputs, output, series_.result(first_ + i).offset, result);
+    }
+    if (!settled) note_doubt(launch.doubts, series_.number, first_ + i);
   }
 
-  Series<Source> series;
-  i64 first;
+  /// On every lane of a warp, with how many results it wrote.
+  VEXACT_DEVICE void close(int count) const {
+    if (!stages_) return;
+    const RunningLaunch& launch = series_.launch;
+    const u32 lane = threadIdx.x % warp_threads;
+    const auto i = static_cast<int>(lane % window_chunk);
+    __syncwarp();
+#pragma unroll 4
+    for (u32 owner = lane / window_chunk; owner < warp_threads; owner += warp_threads / window_chunk) {
+      const i64 offset = __shfl_sync(~0U, series_.result(first_).offset, owner) + i * launch.output_stride;
+      if (i >= __shfl_sync(~0U, count, owner)) continue;
+      store(launch.outputs, output_at<Source>(launch.outputs, 0), offset, {staged(threadIdx.x - lane + owner, i)});
+    }
+  }
+
+ private:
+  static VEXACT_DEVICE Word& staged(u32 thread, int i) {
+    __shared__ Word room[team_block_threads][window_chunk + 1];
+    return room[thread][i];
+  }
+
+  Series<Source> series_;
+  i64 first_;
+  /// Whether a lone output goes by way of shared memory. Straight from threads that lie along a series, each result
+  /// would be a write of its own to part of a sector.
+  bool stages_;
 };
 
 template <class Source, Work Kept>
@@ -50,20 +93,27 @@ struct ChunkLevel {
     Partial all{};
   };
 
-  VEXACT_DEVICE ChunkLevel(const Source&, const WindowsLaunch& launch, i64 number) : launch(launch), series(number) {}
+  static constexpr bool finishes_briefly = true;
+
+  VEXACT_DEVICE ChunkLevel(const Source&, const WindowsLaunch& launch, i64 series, i64 first)
+      : launch(launch), series(series), first(first) {}
 
   VEXACT_DEVICE void add(Fold& fold, i64 place) const {
-    fold.all.merge(entry_of<typename Fold::Partial>(launch.input, series, place));
+    fold.all.merge(entry_of<typename Fold::Partial>(launch.input, series, first + place));
   }
 
-  VEXACT_DEVICE void write(i64 place, const typename Fold::Partial& window) const {
-    entry_of<typename Fold::Partial>(launch.output, series, place) = window;
+  VEXACT_DEVICE void write(int i, const typename Fold::Partial& window) const {
+    entry_of<typename Fold::Partial>(launch.output, series, first + i) = window;
   }
+
+  static VEXACT_DEVICE void close(int) {}
 
   const WindowsLaunch& launch;
   i64 series;
+  i64 first;
 };
 
+/// A level's places count from the start of the thread's chunk.
 template <Work Kept, bool OfElements>
 struct ByWindows {
   template <class Source>
@@ -71,47 +121,50 @@ struct ByWindows {
     using Level = Choose<OfElements, ElementLevel<Source, Kept>, ChunkLevel<Source, Kept>>;
     using Partial = typename Level::Fold::Partial;
     static_assert(sizeof(Partial) <= band_bytes(Kept, sizeof(f64), true));
-    if (thread_in_grid() >= launch.chunks.count) return;
-    const auto [series, part] = launch.chunks.at(thread_in_grid());
-    const Level level(source, launch, series);
+    const bool exists = thread_in_grid() < launch.chunks.count;
+    const auto [series, part] = launch.chunks.at(exists ? thread_in_grid() : 0);
     const auto chunk = static_cast<int>(lesser<i64>(launch.width, window_chunk));
-    const i64 first = part * chunk;
+    const Level level(source, launch, series, part * chunk);
 
-    // The folds of chunks, and the elements of a middle that no other level has, come from the same loop.
+    // The fold of a chunk, and the elements of a middle that no other level has, come from the same loop.
     const bool has_middle = launch.middles.data != nullptr;
-    const i64 end = first + (launch.folds_chunks ? chunk : launch.width);
+    const i64 end = launch.folds_chunks ? chunk : launch.width;
     typename Level::Fold entered;
 #pragma unroll 4
-    for (i64 place = launch.folds_chunks ? first : (has_middle ? end - launch.width % window_chunk : first + chunk);
-         place < end; ++place) {
+    for (i64 place = launch.folds_chunks ? 0 : (has_middle ? end - end % window_chunk : chunk); place < end; ++place) {
       level.add(entered, place);
     }
     if (launch.folds_chunks) {
-      entry_of<Partial>(launch.output, series, part) = entered.partial();
+      if (exists) entry_of<Partial>(launch.output, series, part) = entered.partial();
       return;
     }
 
-    // The ends of the chunk are folded again for each few windows, since all of them would not stay in L1.
-    constexpr int held = sizeof(Partial) <= 32 ? 8 : 4;
-    const auto count = static_cast<int>(lesser<i64>(chunk, launch.windows - first));
+    // The ends of the chunk are folded again for each few windows, since only so many fit in registers.
+    constexpr int held = 4;
+    constexpr int unrolled = Level::finishes_briefly && !is_paired(Kept) ? held : 1;
+    const int count = exists ? static_cast<int>(lesser<i64>(chunk, launch.windows - part * chunk)) : 0;
 #pragma unroll 1
     for (int piece = 0; piece < count; piece += held) {
-      Partial ends[held];
       typename Level::Fold staying;
-#pragma unroll 1
-      for (int i = chunk - 1; i >= piece; --i) {
-        level.add(staying, first + i);
-        if (i < piece + held) ends[i - piece] = staying.partial();
+#pragma unroll unrolled
+      for (int i = chunk - 1; i >= piece + held; --i) level.add(staying, i);
+      Partial ends[held];
+#pragma unroll
+      for (int i = held - 1; i >= 0; --i) {
+        if (piece + i < chunk) level.add(staying, piece + i);
+        ends[i] = staying.partial();
       }
-#pragma unroll 1
-      for (int i = piece; i < lesser(piece + held, count); ++i) {
-        if (i > 0) level.add(entered, end + i - 1);
-        Partial window = ends[i - piece];
+#pragma unroll unrolled
+      for (int i = 0; i < held; ++i) {
+        if (piece + i >= count) continue;
+        if (piece + i > 0) level.add(entered, end + piece + i - 1);
+        Partial window = ends[i];
         window.merge(entered.partial());
         if (has_middle) window.merge(entry_of<Partial>(launch.middles, series, part + 1));
-        level.write(first + i, window);
+        level.write(piece + i, window);
       }
     }
+    level.close(count);
   }
 };
 

@@ -41,13 +41,12 @@ struct PartTable {
   Parts parts;
 };
 
-/// Which results the first pass leaves in doubt. A series is cut into stretches of 2^`bits` results, each of which has
-/// a word with a bit for every 32nd of it. All start out as zeros.
+/// Which results the first pass leaves in doubt. A series has `words` with a bit for every 2^`grain_bits` of its
+/// results. They and `any` start out as zeros.
 struct Doubts {
   u32* any;
-  u32* words;
-  Parts stretches;
-  int bits;
+  PartTable words;
+  int grain_bits;
 };
 
 /// `sweep.length` is the length of a series, and `outputs.finish.length` the width of a window.
@@ -91,14 +90,16 @@ struct PrefixesLaunch : RunningLaunch {
   PartTable of_runs;
 };
 
-/// The exact pass has the totals of each stretch of elements, and of each *branch* of 2^`branch_bits` of those, if its
-/// windows are wide.
+/// A thread of the exact pass takes a stretch of 2^`stretch_bits` results. It has the totals of each such stretch of
+/// elements, and of each *branch* of 2^`branch_bits` of those, if its windows are wide.
 inline constexpr int branch_bits = 8;
 
 struct ExactLaunch : RunningLaunch {
   enum class Phase : u8 { leaves, branches, results };
 
   Phase phase;
+  int stretch_bits;
+  Parts stretches;
   PartTable leaves;
   PartTable branches;
   /// An `ExactRoom` for each thread, unless that is on its stack.

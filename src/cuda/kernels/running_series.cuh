@@ -49,8 +49,9 @@ struct Series {
 
 /// Leaves a result to the exact pass. It looks first, since neighbours in doubt would queue for one word.
 __device__ __noinline__ inline void note_doubt(const Doubts& doubts, i64 series, i64 place) {
-  u32* const word = doubts.words + doubts.stretches.number(series, place >> doubts.bits);
-  const u32 bit = 1U << (place >> (doubts.bits - 5) & 31);
+  const i64 grain = place >> doubts.grain_bits;
+  u32* const word = &entry_of<u32>(doubts.words, series, grain >> 5);
+  const u32 bit = 1U << (grain & 31);
   if ((*static_cast<volatile u32*>(word) & bit) == 0 && atomicOr(word, bit) == 0) *doubts.any = 1;
 }
 

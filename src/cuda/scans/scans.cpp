@@ -128,10 +128,12 @@ class ExactPass {
         threads_(std::min(tuning::exact_threads, tuning::exact_bytes / sizes_.room)),
         bits_(bits_of_stretch()),
         stretches_(Parts::of(launch.results, divide_up(launch.count, i64{1} << bits_), request.planned().by_columns)),
-        words_((stretches_.count + 1) * sizeof(u32), request.device, request.run.stream) {
-    auto* const words = static_cast<u32*>(words_.data());
-    clear(words, (stretches_.count + 1) * sizeof(u32), request.run.stream);
-    launch.doubts = {words, words + 1, stretches_, bits_};
+        grain_bits_(has_prefixes(request) ? tuning::prefix_grain_bits : 0),
+        words_(Parts::of(launch.results, divide_up(launch.count, 32 << grain_bits_), request.planned().by_columns)),
+        doubts_((words_.count + 1) * sizeof(u32), request.device, request.run.stream) {
+    auto* const any = static_cast<u32*>(doubts_.data());
+    clear(any, (words_.count + 1) * sizeof(u32), request.run.stream);
+    launch.doubts = {any, {any + 1, words_}, grain_bits_};
   }
 
   /// Its blocks exit at once if nothing is in doubt.
@@ -140,7 +142,7 @@ class ExactPass {
     const bool is_wide = request_.finish.length >> bits_ >= 2;
     const i64 leaves = is_wide ? running.sweep.length >> bits_ : 0;
     const i64 threads = std::min(threads_, std::max(stretches_.count, running.results * leaves));
-    ExactLaunch launch{running, {}, {}, {}, nullptr};
+    ExactLaunch launch{running, {}, bits_, stretches_, {}, {}, nullptr};
     std::optional<StreamBuffer> rooms;
     if (sizes_.room > most_stacked_bytes) {
       launch.rooms =
@@ -183,7 +185,7 @@ class ExactPass {
   [[nodiscard]] int bits_of_stretch() const {
     const Plan& plan = request_.planned();
     const i64 even = std::min(divide_up(plan.results * plan.length, threads_), plan.length);
-    return std::bit_width(static_cast<u64>(std::max(even, tuning::least_stretch) - 1));
+    return std::countr_zero(std::bit_ceil<u64>(std::max(even, tuning::least_stretch)));
   }
 
   const Request& request_;
@@ -191,17 +193,19 @@ class ExactPass {
   i64 threads_;
   int bits_;
   Parts stretches_;
-  StreamBuffer words_;
+  int grain_bits_;
+  Parts words_;
+  StreamBuffer doubts_;
 };
 
 }  // namespace
 
 Algorithm band_totals(Team team) {
-  return {Text().add("BandTotals<", team.lanes, ", ", team.packs, ", Source>").text, "by_prefixes", team_block_threads,
-          1024, "PrefixesLaunch"};
+  return {Text().add("BandTotals<", team.lanes, ", ", team.packs, ", Source>").text, "bands", team_block_threads, 1024,
+          "PrefixesLaunch"};
 }
 
-Algorithm scan_bands() { return {"ScanBands", "by_prefixes", block_threads, block_threads, "PrefixesLaunch"}; }
+Algorithm scan_bands() { return {"ScanBands", "bands", block_threads, block_threads, "PrefixesLaunch"}; }
 
 /// With more threads it spills registers, which costs more than they gain.
 Algorithm by_prefixes(Team team) {
@@ -211,7 +215,7 @@ Algorithm by_prefixes(Team team) {
 
 Algorithm by_windows(Work work, bool of_elements) {
   return {Text().add("ByWindows<", work, ", ", of_elements, ">").text, "by_windows", team_block_threads,
-          is_paired(work) || work == Work::stats ? 384 : 640, "WindowsLaunch"};
+          is_paired(work) || work == Work::stats ? 256 : 512, "WindowsLaunch"};
 }
 
 Algorithm exact_by_sliding(Work work) {
