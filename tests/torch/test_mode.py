@@ -44,7 +44,6 @@ OPERATIONS = {
     "softmaxes": lambda x, y: (x.softmax(0), x.log_softmax(-1), y.logsumexp(1), y.softmax(1, torch.float64)),
     "layer norms": lambda x, y: (functional.layer_norm(x, [8], y[0], y[1]), functional.layer_norm(x, [6, 8], y)),
     "rms norms": lambda x, y: (functional.rms_norm(x, [8], y[0], 1e-5), functional.rms_norm(x, [6, 8], y, 1e-5)),
-    "batch norm": lambda x, y: functional.batch_norm(x, None, None, y[0], y[1], training=True),
     "products": lambda x, y: (x @ y.T, x @ y[0], x[0] @ y[0], torch.einsum("bij,bkj->bik", x[:, None], y[:, None])),
     "with a bias": lambda x, y: (functional.linear(x, y, y[:, 0]), torch.addmm(y[0], x.T, y, beta=0.3, alpha=0.7)),
     "attention": lambda x, y: (attend(x, y, is_causal=True), attend(x, y, attn_mask=x[:2, :2], scale=0.3)),
@@ -256,6 +255,8 @@ def test_an_operation_that_is_not_covered_is_named():
             r"aten\.tan\.default, a step of aten\.tan_\.default, is not covered": x.tan_,
             r"aten\.div\.Tensor_mode is not covered here: it has a rounding": lambda: x.div(2, rounding_mode="floor"),
             r"aten\.mul\.Tensor is not covered here: .*complex64": lambda: x.cfloat() * x.cfloat(),
+            "batch_norm.* is not covered": lambda: functional.batch_norm(x, None, None, training=True),
+            "group_norm.* is not covered": lambda: functional.group_norm(x, 1),
             r"aten\.tan\.default is not covered": torch.arange(3).tan,
         }.items():
             with pytest.raises(UncoveredError, match=message):

@@ -8,7 +8,7 @@ import torch
 from torch._decomp import decomposition_table
 
 from . import _composites, _elementwise, _optimizers, _products, _reductions, _rows  # noqa: F401 (they fill the table)
-from ._table import COMPOSITES, KERNELS, PASSING, PASSING_COLLECTIVES, WITH_TIES, Kernel
+from ._table import COMPOSITES, DECOMPOSED_BY_DEVICE, KERNELS, PASSING, PASSING_COLLECTIVES, WITH_TIES, Kernel
 from ._tensors import Tensor, require
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -81,7 +81,7 @@ def route_of(op: Any) -> Route:
     # expansion, where `decompose` might take another that is written in Python.
     if _has_kernel(op, _COMPOSITE) and not _has_kernel(op, "CPU") and not _has_kernel(op, "CUDA"):
         return Route(expansion=functools.partial(op._op_dk, _COMPOSITE))
-    if space != "aten":
+    if space != "aten" or any(part in name for part in DECOMPOSED_BY_DEVICE):
         return Route()
     if plain in PASSING:
         return Route(passes=True)
