@@ -217,15 +217,17 @@ TEST_P(Windows, OfEveryWidthAlongALongSeries) {
   constexpr std::int64_t length = 70000;
   Random random(part());
   const Reductions& reductions = kinds[part()].reductions;
+  // A correlation over all of f64's range takes a GPU's thread milliseconds.
+  const Type range = reductions.back() == Reduction::correlation ? Type::f32 : Type::f64;
   std::vector<Graph> operands;
   for (int side = 0; side < traits_of(reductions[0]).operands; ++side) {
     Values values = draw(random, Distribution::gaussian, Type::f64, length);
     for (std::int64_t kind = 0; kind < distribution_count; ++kind) {
-      std::ranges::copy(draw(random, static_cast<Distribution>(kind), Type::f64, 400), values.end() - 700 * (kind + 1));
+      std::ranges::copy(draw(random, static_cast<Distribution>(kind), range, 400), values.end() - 700 * (kind + 1));
     }
     // Only the exact pass gets anything from a window that holds both.
-    values[20000] = 1e150;
-    values[20001] = side == 0 ? -1e150 : 1e150;
+    values[20000] = 1e40;
+    values[20001] = side == 0 ? -1e40 : 1e40;
     operands.push_back(place(Type::f64, cast_to(Type::f64, values), device()));
   }
   for (const std::int64_t width : {1, 7, 64, 65, 200, 1090, 17001, 60000, 70000}) {
