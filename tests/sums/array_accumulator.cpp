@@ -7,13 +7,17 @@
 #include <fstream>
 #include <iterator>
 #include <limits>
+#include <stdexcept>
 
 #include "core/checksum.hpp"
+#include "core/digits/portable_cuts.hpp"
 #include "core/node.hpp"
+#include "engine/digits/store.hpp"
 #include "support/checks.hpp"
 #include "support/distributions.hpp"
 #include "support/every_device.hpp"
 #include "support/random_question.hpp"
+#include "vexact/detail/share.hpp"
 #include "vexact/vexact.hpp"
 
 namespace vexact::test {
@@ -174,6 +178,53 @@ TEST_P(ArrayAccumulators, TermsThatDoNotFitAreTakenBackAndAddedAgain) {
   EXPECT_EQ(sums.sum().to_host(), (Doubles{0x1p-200, 0x1p-1074, infinity, -infinity}));
   EXPECT_EQ(sums.mean().to_host(), (Doubles{0x1p-200 / 5, 0, 0x1p1022, -infinity}));
   EXPECT_EQ(sums.count().to_host(), (std::vector<std::int64_t>{5, 5, 4, 5}));
+}
+
+/// Beyond half a unit of the next digit, which a GPU rounds them up into.
+const Doubles top_heavy{200, -255.5, 129, 3};
+
+TEST_P(ArrayAccumulators, TermsAtTheTopOfADigitLoseNothing) {
+  const auto check = [&]<class T>(T scale) {
+    const Vector<T> row(cast<T>(view(top_heavy)) * scale, device());
+    for (const std::int64_t length : {8, 100, 2000}) {
+      const auto terms = view(row.data(), {length, 4}, {0, 1}, device());
+      const Doubles expected = Tensor(sum<double>(terms, axes(0))).to_host();
+      ArrayAccumulator fresh({4});
+      fresh.add(terms, axes(0));
+      EXPECT_EQ(fresh.sum().to_host(), expected) << length;
+      ArrayAccumulator wide({4});
+      wide.add(std::vector{0x1p-70, 0x1p60, 0.0, 0.0});
+      wide.clear();
+      wide.add(terms, axes(0));
+      EXPECT_EQ(wide.sum().to_host(), expected) << length;
+    }
+  };
+  check(1.0F);
+  check(1.0);
+  check(0x1p-40);
+}
+
+TEST(ArrayDigits, TheOneAboveATermsOwnFoldsDown) {
+  using namespace detail::digits;
+  constexpr int top = place_of(7);
+  Store store(std::ssize(top_heavy), {top, top + 2}, Device::cpu(), {});
+  for (std::size_t i = 0; i < top_heavy.size(); ++i) {
+    double rest = top_heavy[i];
+    for (const int place : {top + 1, top}) store.planes().digit(place)[i] = take_digit(rest, anchor_of(place));
+  }
+  EXPECT_EQ(store.planes().digit(top + 1)[0], 1);
+  store.fold_down(top + 1, {});
+  for (std::size_t i = 0; i < top_heavy.size(); ++i) {
+    EXPECT_EQ(static_cast<std::int64_t>(store.planes().digit(top)[i]), std::ldexp(top_heavy[i], -exponent_of(top)));
+  }
+}
+
+TEST(ArrayRanks, AnInterruptIsToldToAllAndKeepsItsKind) {
+  int collectives = 0;
+  const detail::Ranks alone{0, 1, [&](const detail::Array&, detail::Combine) { ++collectives; }};
+  const auto interrupted = []() -> ArrayAccumulator& { throw std::range_error("interrupted"); };
+  EXPECT_THROW(detail::all_reduce(interrupted, alone, {}), std::range_error);
+  EXPECT_EQ(collectives, 2);
 }
 
 TEST_P(ArrayAccumulators, DigitsCarryAndSpillBeforeTheyOverflow) {

@@ -39,6 +39,7 @@ class DigitKernels {
   /// Adds the terms, and gives the window that they need, apart from `skipped`. If the planes have no room for that,
   /// they are spoilt, until the same call is made `undoing`, which takes back just what it added. Planes that spill
   /// cannot be undone. They must have `skipped` if the terms are thinned, unless they have no plane at all.
+  /// A GPU cuts at every place that there is room for, and so may round a term up into the one above that window.
   [[nodiscard]] virtual digits::Window add(const digits::Terms& terms, const digits::Planes& planes,
                                            bool undoing) const = 0;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <exception>
 #include <limits>
 #include <string>
 
@@ -58,6 +59,8 @@ class Agreement {
   /// Does this rank's own work, which ends with `offer`, and then meets the others.
   template <class Prepare>
   void reach(const Prepare& prepare) {
+    // What is not the library's own, such as a signal handler's request to exit, must reach its rank as it is.
+    std::exception_ptr foreign;
     try {
       if (ranks_.count > digits::most_load) throw ValueError("there are more than 2^22 ranks");
       prepare();
@@ -66,9 +69,14 @@ class Agreement {
       note(error);
     } catch (const std::exception& error) {
       note(Error(origin() + error.what()));
+      foreign = std::current_exception();
     }
     take_maximum(words_, ranks_);
-    if (words_.negated_failure != least) tell(words_.negated_failure == -ranks_.rank, false)[0].raise();
+    if (words_.negated_failure != least) {
+      const Outcome lowest = tell(words_.negated_failure == -ranks_.rank, false)[0];
+      if (foreign) std::rethrow_exception(foreign);
+      lowest.raise();
+    }
     if (words_.hash == ~words_.inverted_hash) return;
     own_ = Outcome::of(Error(subject_.text()));
     const auto [one, another] = tell(subject_.hash() == words_.hash, subject_.hash() == ~words_.inverted_hash);

@@ -112,4 +112,10 @@ void Store::add(const Store& other, Window part, const RunOptions& run) {
             [&](const Array& to, const Array& from) { assign_words(to, step(Op::add, Graph(to), Graph(from)), run); });
 }
 
+void Store::fold_down(int place, const RunOptions& run) {
+  const auto plane = [&](int at) { return Array{planes_.digit(at), sums_, 1, Type::i64, device_}; };
+  const Graph above = step(Op::multiply, Graph(plane(place)), Graph::constant({Type::i64, u64{1} << digit_bits}));
+  assign_words(plane(place - 1), step(Op::add, Graph(plane(place - 1)), above), run);
+}
+
 }  // namespace vexact::detail::digits

@@ -47,6 +47,8 @@ class Store {
 
   /// Adds some planes, which both have, from a store on the same device.
   void add(const Store& other, Window part, const RunOptions& run);
+  /// Adds the digits at a place to those below them, in their units. The sums then end below that place.
+  void fold_down(int place, const RunOptions& run);
 
  private:
   /// Calls `each(own, other's)` for the runs of words that some planes come to.

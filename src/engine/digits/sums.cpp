@@ -148,7 +148,12 @@ void ArraySums::add_through_scratch(const Terms& terms) {
       room = needed;
       continue;
     }
-    if (!spills) return add_planes(part, needed, terms.length, terms.run);
+    if (!spills) {
+      // A term is below one unit of the place above `needed`, so it can have been rounded up into that, and no further.
+      // Its two digits together are the one that it has in a window that ends there, which is at most 2^40.
+      if (terms.device.is_cuda() && needed.digits() > 0 && needed.end < room.end) part.fold_down(needed.end, terms.run);
+      return add_planes(part, needed, terms.length, terms.run);
+    }
     part = part.carried(terms.run, Store::Life::scratch);
     const Window used{part.window().first, part.window().end, needed.specials, needed.skipped};
     // The next terms will need as much, even if these left some digits zero.
