@@ -168,6 +168,12 @@ Result::Result(const Graph& value, Device device, const RunOptions& options)
 }
 
 nb::ndarray<nb::array_api> Result::share(std::span<const std::int64_t> shape) const {
+  // With more, nanobind ends the process.
+  constexpr std::size_t most_axes = 128;
+  if (shape.size() > most_axes) {
+    throw ValueError("a vexact.Array has at most " + std::to_string(most_axes) + " axes, and this one would have " +
+                     std::to_string(shape.size()));
+  }
   const std::vector<std::size_t> sizes(shape.begin(), shape.end());
   using Share = std::shared_ptr<void>;
   const nb::capsule owner(new Share(memory), [](void* share) noexcept { delete static_cast<Share*>(share); });

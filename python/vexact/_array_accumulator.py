@@ -100,7 +100,7 @@ class ArrayAccumulator:
             raise named(call, error, reduced_arguments(call, read, condition)) from None
 
     def merge(self, other: ArrayAccumulator, *, stream: Stream = None, threads: int = 0) -> None:
-        """Adds the sums of another of this shape. With nothing added yet, this one takes its device and library."""
+        """Adds the sums of another of this shape. A new accumulator takes the other's device and library."""
         call = "ArrayAccumulator.merge"
         if not isinstance(other, ArrayAccumulator):
             raise TypeError(f"{call}: other must be an ArrayAccumulator, not {type(other).__name__}")
@@ -155,7 +155,8 @@ class ArrayAccumulator:
     def _room_for(self, call: str, name: str, options: Options) -> tuple[Callable[[], Any], _core.Operand]:
         if options.out is None:
             like, library = _libraries.first_of([self._like()])
-            array, lent = library.allocate(call, like, self._state.outline(name, options.dtype), options)
+            with _naming(call):
+                array, lent = library.allocate(call, like, self._state.outline(name, options.dtype), options)
             return lambda: library.adopt(array) if library.adopt else array, lent or write(call, "the result", array, 0)
         output = write(call, "out", options.out, options.handle)
         if options.dtype not in (None, output.dtype):

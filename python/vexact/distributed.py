@@ -61,7 +61,8 @@ def _stream_on(device: str | torch.device) -> int:
 
 
 def _reduction(op: object, x: object) -> str:
-    name = op if isinstance(op, str) else {"SUM": "sum", "AVG": "mean"}.get(getattr(op, "name", ""))
+    kind = getattr(op, "op", op)  # a ReduceOp object holds one of the constants
+    name = op if isinstance(op, str) else {"SUM": "sum", "AVG": "mean"}.get(getattr(kind, "name", ""))
     if name not in ("sum", "mean"):
         raise ValueError(f'op must be "sum" or "mean", not {op!r}')
     if name != "sum" and not isinstance(x, torch.Tensor):

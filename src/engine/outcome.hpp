@@ -19,7 +19,11 @@ struct Outcome {
     if (dynamic_cast<const ValueError*>(&error) != nullptr) outcome.kind = Kind::value_error;
     if (dynamic_cast<const OverflowError*>(&error) != nullptr) outcome.kind = Kind::overflow_error;
     if (dynamic_cast<const DeviceError*>(&error) != nullptr) outcome.kind = Kind::device_error;
-    std::strncpy(outcome.cause.data(), error.what(), outcome.cause.size() - 1);
+    const char* const text = error.what();
+    std::size_t size = lesser(std::strlen(text), outcome.cause.size() - 1);
+    // Half a character of UTF-8 would be an error of its own in Python.
+    while (size > 0 && (static_cast<u8>(text[size]) & 0xc0) == 0x80) --size;
+    std::memcpy(outcome.cause.data(), text, size);
     return outcome;
   }
 

@@ -188,3 +188,12 @@ def test_saved_bytes_and_pickles_still_open():
     sums = pickle.loads((SAVED / "array-accumulator-v1.pickle").read_bytes())
     assert sums.to_bytes() == saved_sample() and isinstance(sums.sum(), np.ndarray)
     assert b"_array_accumulator" not in pickle.dumps(sums)
+
+
+def test_a_result_with_too_many_axes_is_refused():
+    def opened(axes):
+        return vx.ArrayAccumulator.from_bytes(as_the_manual_says([1] * axes, [Fraction(3)], 1, 0x800))
+
+    assert vx.sum(opened(128).sum()) == 3
+    with pytest.raises(ValueError, match=r"^ArrayAccumulator.sum: a vexact.Array has at most 128 axes"):
+        opened(129).sum()

@@ -39,7 +39,7 @@ def check_tensors(torch, all_reduce, rank, ranks, device):
             wanted = getattr(vx, name)(x, axis=0, dtype=dtype)
             assert vx.compare(own.T.cpu().flatten(), wanted, bitwise=True).mismatches == 0, (dtype, name)
     own = whole[rank, 10:].to(device, copy=True).requires_grad_()
-    all_reduce(own)
+    all_reduce(own, torch.distributed.ReduceOp(torch.distributed.ReduceOp.SUM))
     assert own.tolist() == [oracle.rounded(sum(oracle.fractions(each.numpy())), "f64") for each in whole.T[10:]]
     # So wide a range takes several messages.
     long = torch.arange(50_001, dtype=torch.float64, device=device) * (rank + 1)
@@ -74,6 +74,7 @@ def check_errors(torch, all_reduce, rank, ranks, device):
         (TypeError, last + "x must be a tensor", [1.0], "sum"),
         (ValueError, last + "x holds an element twice", x[:1].expand(2, 3), "sum"),
         (ValueError, last + "op must be", x, torch.distributed.ReduceOp.MAX),
+        *((ValueError, last + "op must be", x, start + "é" * 200) for start in ("", "a")),
     ]
     if ranks > 1:
         cases += [(ValueError, "the ranks disagree", each, "sum") for each in (x.T, x.double(), vx.Accumulator())]
