@@ -167,22 +167,20 @@ TEST_P(Products, SteeredOntoMidpoints) {
 }
 
 /// Each of many small terms is rounded away, in the quick pass or else in the careful one's tail. The sum that is found
-/// lies up to as many roundings below a midpoint, and the exact one just above. So a narrower bound gives wrong bits.
+/// lies nearly as many roundings below a midpoint, and the exact one just above. So a narrower bound gives wrong bits.
 TEST_P(Products, RoundingsThatAllGoOneWay) {
-  for (const auto& variant : {std::pair{64, false}, {256, false}, {256, true}}) {
+  for (const auto& variant : {std::pair{64, false}, {128, false}, {256, false}, {256, true}}) {
+    SCOPED_TRACE(testing::PrintToString(variant));
     const int depth = variant.first;
     const bool cancelled = variant.second;
     const Value scale = cancelled ? 0x1p-30L : 1;
     const auto term = [&](int64_t place, Value shortfall, Value sign) -> Value {
       if (place < 2) return cancelled ? (place == 0 ? 1 : sign) : 0;
-      return scale * (place == 2   ? 1
-                      : place == 3 ? 0x1p-12L
-                      : place == 4 ? shortfall
-                      : sign > 0   ? 0x1p-27L
-                                   : 0x1.fffp-27L);
+      const Value small = sign > 0 ? 0x1p-27L : 0x1.fffp-27L;
+      return scale * (place < 5 ? std::array{1.0L, 0x1p-12L, shortfall}[place - 2] : small);
     };
     const Lines a(Type::f32, 64, depth,
-                  [&](int64_t row, int64_t place) { return term(place, (depth - row) * 0x1p-30L, 1); });
+                  [&](int64_t row, int64_t place) { return term(place, (depth - 6 - row % 4) * 0x1p-30L, 1); });
     const Lines b(Type::f32, 8, depth, [&](int64_t, int64_t place) { return term(place, -0x1p-23L, -1); });
     // With few tiles, a GPU would sum the terms in parts.
     check(a, b, device(), {}, device().is_cuda() ? 792 : 1);
@@ -192,6 +190,7 @@ TEST_P(Products, RoundingsThatAllGoOneWay) {
 TEST_P(Products, SumsAtTheEdgeOfExactness) {
   // The last term breaks a tie, and from some power on an f64 drops it.
   for (const bool cancelled : {false, true}) {
+    SCOPED_TRACE(cancelled);
     const auto term = [&](int64_t place, int top, int half, Value sign) -> Value {
       if (place < 2) return cancelled ? (place == 0 ? 0x1p60L : sign * 0x1p60L) : 0;
       return place == 2 ? std::ldexp(1.0L, top) : place == 3 ? std::ldexp(1.0L, top - half) : 3;

@@ -82,16 +82,16 @@ struct MeasureLines {
     Choose<same_type<Wide, f32>, NarrowMeasure, WideMeasure> sums[Width];
     Strand<Width> found{};
     while (k < depth) {
-      Four<T> loaded[in_flight];
-      if (k + (in_flight - 1) * leap + places <= depth && lines >= Width && is_adjacent<Operand>(array)) {
+      Loaded<Operand> loaded[in_flight];
+      if (k + (in_flight - 1) * leap + places <= depth && lines >= Width && Loaded<Operand>::is_adjacent(array)) {
 #pragma unroll
-        for (int i = 0; i < in_flight; ++i) loaded[i] = load_adjacent<Operand>(first + (k + i * leap) * array.step);
+        for (int i = 0; i < in_flight; ++i) loaded[i] = Loaded<Operand>::adjacent(first + (k + i * leap) * array.step);
       } else {
 #pragma unroll
         for (int i = 0; i < in_flight; ++i) {
           const int left = depth - (k + i * leap);
           loaded[i] =
-              load_some<Operand>(first + (k + i * leap) * array.step, array, Width == 1 || left <= 0 ? left : lines);
+              Loaded<Operand>::some(first + (k + i * leap) * array.step, array, Width == 1 || left <= 0 ? left : lines);
         }
       }
 #pragma unroll
@@ -99,7 +99,7 @@ struct MeasureLines {
         Bits<Wide> any = 0;
 #pragma unroll
         for (int j = 0; j < product_pack; ++j) {
-          const Wide element = convert<Wide>(loaded[i].at[j]);
+          const Wide element = loaded[i].template at<Wide>(j);
           sums[j % Width].add(element);
           any |= bit_cast<Bits<Wide>>(element);
         }

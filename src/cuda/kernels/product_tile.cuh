@@ -42,27 +42,55 @@ using WordOf = Choose<Result == Type::f32, u32, Choose<Result == Type::f16 || Re
 template <class T>
 using Four = Pack<T, product_pack>;
 
-/// The elements that follow `first` in memory. Those beyond the `present` ones are zero.
-template <class Operand, class T = typename Operand::Element>
-VEXACT_DEVICE Four<T> load_some(const T* first, const products::Matrices& array, int present) {
-  const i64 stride = Operand::aligned ? 1 : (Operand::along_depth ? array.step : array.pitch);
-  Four<T> pack;
-#pragma unroll
-  for (int i = 0; i < product_pack; ++i) pack.at[i] = i < present ? first[i * stride] : T{};
-  return pack;
-}
-
-/// Whether `load_adjacent` suits the array.
+/// A pack of an operand's neighbours in memory, on its way to registers. It keeps the words as they come, since a thread
+/// that took them apart would have to wait for them there and then.
 template <class Operand>
-VEXACT_DEVICE bool is_adjacent(const products::Matrices& array) {
-  return Operand::aligned || (Operand::along_depth ? array.step : array.pitch) == 1;
-}
+class Loaded {
+  using T = typename Operand::Element;
 
-template <class Operand, class T = typename Operand::Element>
-VEXACT_DEVICE Four<T> load_adjacent(const T* first) {
-  if constexpr (Operand::aligned) return *reinterpret_cast<const Four<T>*>(first);
-  return {{first[0], first[1], first[2], first[3]}};
-}
+ public:
+  /// Whether `adjacent` suits the array.
+  static VEXACT_DEVICE bool is_adjacent(const products::Matrices& array) { return stride_of(array) == 1; }
+
+  static VEXACT_DEVICE Loaded adjacent(const T* first) {
+    if constexpr (!Operand::aligned) return gather(first, 1, product_pack);
+    Loaded pack;
+    pack.words_ = *reinterpret_cast<const Words*>(first);
+    return pack;
+  }
+
+  /// Those beyond the `present` ones are zero.
+  static VEXACT_DEVICE Loaded some(const T* first, const products::Matrices& array, int present) {
+    return gather(first, stride_of(array), present);
+  }
+
+  template <class Wide>
+  [[nodiscard]] VEXACT_DEVICE Wide at(int i) const {
+    return convert<Wide>(bit_cast<T>(static_cast<Raw>(words_.at[i / in_word] >> shift_of(i))));
+  }
+
+ private:
+  using Word = Choose<sizeof(T) == 8, u64, u32>;
+  using Raw = Choose<sizeof(T) == 1, u8, Choose<sizeof(T) == 2, u16, Word>>;
+  static constexpr int in_word = Operand::aligned ? sizeof(Word) / sizeof(T) : 1;
+  using Words = Pack<Word, product_pack / in_word>;
+
+  static VEXACT_DEVICE int shift_of(int i) { return i % in_word * 8 * sizeof(T); }
+
+  static VEXACT_DEVICE i64 stride_of(const products::Matrices& array) {
+    return Operand::aligned ? 1 : (Operand::along_depth ? array.step : array.pitch);
+  }
+
+  static VEXACT_DEVICE Loaded gather(const T* first, i64 stride, int present) {
+    Loaded pack{};
+#pragma unroll
+    for (int i = 0; i < product_pack; ++i)
+      pack.words_.at[i / in_word] |= (i < present ? Word{reinterpret_cast<const Raw*>(first)[i * stride]} : 0) << shift_of(i);
+    return pack;
+  }
+
+  Words words_;
+};
 
 struct Places {
   i32 begin;
@@ -155,15 +183,15 @@ class Panel {
     /// What is beyond the lines, or the `places` that are left, is zero.
     VEXACT_DEVICE void load(int places) {
       const i64 leap = apart * (along_depth ? array_.pitch : array_.step);
-      if (places >= panel_depth && lines_ >= Lines && is_adjacent<Operand>(array_)) [[likely]] {
+      if (places >= panel_depth && lines_ >= Lines && Loaded<Operand>::is_adjacent(array_)) [[likely]] {
 #pragma unroll
-        for (int i = 0; i < count; ++i) loaded_[i] = load_adjacent<Operand>(next_ + i * leap);
+        for (int i = 0; i < count; ++i) loaded_[i] = Loaded<Operand>::adjacent(next_ + i * leap);
       } else {
         const int inner_left = along_depth ? places - own_place() : lines_ - own_line();
         const int outer_left = along_depth ? lines_ - own_line() : places - own_place();
 #pragma unroll
         for (int i = 0; i < count; ++i)
-          loaded_[i] = load_some<Operand>(next_ + i * leap, array_, i * apart < outer_left ? inner_left : 0);
+          loaded_[i] = Loaded<Operand>::some(next_ + i * leap, array_, i * apart < outer_left ? inner_left : 0);
       }
       next_ += panel_depth * (along_depth && Operand::aligned ? 1 : array_.step);
     }
@@ -173,7 +201,7 @@ class Panel {
       for (int i = 0; i < count; ++i) {
         Four<Held> wide;
 #pragma unroll
-        for (int j = 0; j < product_pack; ++j) wide.at[j] = convert<Held>(loaded_[i].at[j]);
+        for (int j = 0; j < product_pack; ++j) wide.at[j] = loaded_[i].template at<Held>(j);
         const int which = own_outer() + i * apart;
         reinterpret_cast<Four<Held>&>(panel.held_[along_depth ? which : stored_at(which)][own_inner()]) = wide;
       }
@@ -191,7 +219,7 @@ class Panel {
     const products::Matrices& array_;
     const Element* next_;
     int lines_;
-    Four<Element> loaded_[count];
+    Loaded<Operand> loaded_[count];
   };
 
  private:
