@@ -188,15 +188,15 @@ TEST_P(Products, RoundingsThatAllGoOneWay) {
 }
 
 TEST_P(Products, SumsAtTheEdgeOfExactness) {
-  // The last term breaks a tie, and from some power on an f64 drops it.
+  // The last two terms are 9 and -8, which break a tie. From 2^53 on, an f64 drops the difference.
   for (const bool cancelled : {false, true}) {
     SCOPED_TRACE(cancelled);
     const auto term = [&](int64_t place, int top, int half, Value sign) -> Value {
       if (place < 2) return cancelled ? (place == 0 ? 0x1p60L : sign * 0x1p60L) : 0;
-      return place == 2 ? std::ldexp(1.0L, top) : place == 3 ? std::ldexp(1.0L, top - half) : 3;
+      return std::array{std::ldexp(1.0L, top), std::ldexp(1.0L, top - half), 3.0L, sign > 0 ? 2.0L : -4.0L}[place - 2];
     };
-    const Lines a(Type::f32, 50, 5, [&](int64_t row, int64_t place) { return term(place, 20 + row % 16, 12, 1); });
-    const Lines b(Type::f32, 16, 5, [&](int64_t column, int64_t place) { return term(place, 20 + column, 12, -1); });
+    const Lines a(Type::f32, 50, 6, [&](int64_t row, int64_t place) { return term(place, 20 + row % 16, 12, 1); });
+    const Lines b(Type::f32, 16, 6, [&](int64_t column, int64_t place) { return term(place, 20 + column, 12, -1); });
     check(a, b, device());
   }
 }
