@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <string>
+#include <vector>
 
 #include "core/checks.hpp"
 #include "core/operation.hpp"
@@ -78,11 +80,12 @@ struct BatchAxis {
 /// A product with the fewest axes: a batch that shares its right operand is just more rows, if the strides allow.
 struct Merged {
   explicit Merged(const Aligned& arrays) {
-    const auto stride = [](const Layout& of, std::size_t from_end) {
-      return from_end < of.axes.size() && of.axes.rbegin()[from_end].size > 1 ? of.axes.rbegin()[from_end].stride : 0;
+    const auto stride = [](const Layout& of, i64 from_end) {
+      return from_end < std::ssize(of.axes) && of.axes.rbegin()[from_end].size > 1 ? of.axes.rbegin()[from_end].stride
+                                                                                   : 0;
     };
     std::vector<BatchAxis> axes;
-    for (std::size_t i = 0; i < arrays.out.axes.size(); ++i) {
+    for (i64 i = 0; i < std::ssize(arrays.out.axes); ++i) {
       const BatchAxis axis{arrays.out.axes.rbegin()[i].size,
                            {stride(arrays.a, i + 1), stride(arrays.b, i + 1), stride(arrays.out, i)}};
       if (i >= 2 && axis.size == 1) continue;
@@ -158,8 +161,8 @@ class Multiplication final : public Routine {
 /// The back ends read no bools, in which any byte but zero counts as 1.
 Graph as_numbers(const Graph& x) { return x.type() == Type::boolean ? x.cast(Type::u8) : x; }
 
-/// Gives its one operand more axes, of size 1.
-class Widening final : public Routine {
+/// Writes a vector that is an expression as a column, since only arrays can be given more axes.
+class ColumnWriter final : public Routine {
  public:
   void write(const Node& node, const Layout& output, const Stages& stages) const override {
     const Graph column = Graph::shaped(output.data, output.type, stages.device, std::span(output.axes).first(1));
@@ -172,7 +175,7 @@ Graph as_column(const Graph& x) {
   if (x.flat()) return with_axes_after(x, 1);
   Node node{.kind = Kind::routine, .type = x.type(), .shape = Shape{x.size(), 1}, .device = x.device()};
   node.operands[0] = x.node();
-  node.routine = std::make_shared<const Widening>();
+  node.routine = std::make_shared<const ColumnWriter>();
   return graph_of(std::move(node));
 }
 

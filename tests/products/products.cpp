@@ -25,7 +25,7 @@ namespace {
 using detail::Reduction;
 using detail::products::Counts;
 using std::int64_t;
-using Element = std::function<Value(int64_t line, int64_t place)>;
+using Element = std::function<Value(int line, int place)>;
 
 constexpr Value infinity = std::numeric_limits<Value>::infinity();
 
@@ -33,7 +33,7 @@ constexpr Value infinity = std::numeric_limits<Value>::infinity();
 struct Lines {
   Lines(Type type, int64_t count, int64_t depth, const Element& element) : type(type), all(count, Values(depth)) {
     for (int64_t i = 0; i < count * depth; ++i)
-      all[i / depth][i % depth] = cast_to(type, element(i / depth, i % depth));
+      all[i / depth][i % depth] = cast_to(type, element(static_cast<int>(i / depth), static_cast<int>(i % depth)));
   }
 
   /// Either way it is in C order.
@@ -92,7 +92,7 @@ void check_by_dots(const Shaped& a, const Shaped& b, Device device, std::optiona
 }
 
 Element normal(Random& random) {
-  return [&](int64_t, int64_t) { return std::normal_distribution<double>()(random); };
+  return [&](int, int) { return std::normal_distribution<double>()(random); };
 }
 
 Shaped drawn(Random& random, Type type, const Shape& shape, const Style& style = {},
@@ -135,7 +135,7 @@ TEST_P(ProductTypes, EveryDistribution) {
     const int64_t depth = between(random, 1, 40);
     const auto lines = [&](Type type, int64_t count, bool may_be_plain) {
       Values line;
-      return Lines(type, count, depth, [&](int64_t, int64_t place) {
+      return Lines(type, count, depth, [&](int, int place) {
         if (place == 0)
           line = draw(random, may_be_plain && one_in(random, 2) ? Distribution::uniform : Distribution(i), type, depth);
         return line[place];
@@ -174,14 +174,14 @@ TEST_P(Products, RoundingsThatAllGoOneWay) {
     const int depth = variant.first;
     const bool cancelled = variant.second;
     const Value scale = cancelled ? 0x1p-30L : 1;
-    const auto term = [&](int64_t place, Value shortfall, Value sign) -> Value {
+    const auto term = [&](int place, Value shortfall, Value sign) -> Value {
       if (place < 2) return cancelled ? (place == 0 ? 1 : sign) : 0;
       const Value small = sign > 0 ? 0x1p-27L : 0x1.fffp-27L;
       return scale * (place < 5 ? std::array{1.0L, 0x1p-12L, shortfall}[place - 2] : small);
     };
     const Lines a(Type::f32, 64, depth,
-                  [&](int64_t row, int64_t place) { return term(place, (depth - 6 - row % 4) * 0x1p-30L, 1); });
-    const Lines b(Type::f32, 8, depth, [&](int64_t, int64_t place) { return term(place, -0x1p-23L, -1); });
+                  [&](int row, int place) { return term(place, (depth - 6 - row % 4) * 0x1p-30L, 1); });
+    const Lines b(Type::f32, 8, depth, [&](int, int place) { return term(place, -0x1p-23L, -1); });
     // With few tiles, a GPU would sum the terms in parts.
     check(a, b, device(), {}, device().is_cuda() ? 792 : 1);
   }
@@ -191,12 +191,12 @@ TEST_P(Products, SumsAtTheEdgeOfExactness) {
   // The last two terms are 9 and -8, which break a tie. From 2^53 on, an f64 drops the difference.
   for (const bool cancelled : {false, true}) {
     SCOPED_TRACE(cancelled);
-    const auto term = [&](int64_t place, int top, int half, Value sign) -> Value {
+    const auto term = [&](int place, int top, int half, Value sign) -> Value {
       if (place < 2) return cancelled ? (place == 0 ? 0x1p60L : sign * 0x1p60L) : 0;
       return std::array{std::ldexp(1.0L, top), std::ldexp(1.0L, top - half), 3.0L, sign > 0 ? 2.0L : -4.0L}[place - 2];
     };
-    const Lines a(Type::f32, 50, 6, [&](int64_t row, int64_t place) { return term(place, 20 + row % 16, 12, 1); });
-    const Lines b(Type::f32, 16, 6, [&](int64_t column, int64_t place) { return term(place, 20 + column, 12, -1); });
+    const Lines a(Type::f32, 50, 6, [&](int row, int place) { return term(place, 20 + row % 16, 12, 1); });
+    const Lines b(Type::f32, 16, 6, [&](int column, int place) { return term(place, 20 + column, 12, -1); });
     check(a, b, device());
   }
 }
@@ -204,19 +204,19 @@ TEST_P(Products, SumsAtTheEdgeOfExactness) {
 TEST_P(Products, StructureTakesNoDotProducts) {
   Random random(2);
   const Element any = normal(random);
-  const Element lower = [&](int64_t line, int64_t place) { return place <= line ? any(0, 0) : 0; };
-  const Element upper = [&](int64_t line, int64_t place) { return place >= line ? any(0, 0) : 0; };
-  const Element one_hot = [](int64_t line, int64_t place) { return place == line * 7 % 70 ? 1 : 0; };
-  const Element whole = [&](int64_t, int64_t) { return between(random, -3000, 3000); };
-  const Element sparse = [&](int64_t, int64_t) { return one_in(random, 12) ? std::exp(9 * any(0, 0)) : 0; };
-  const Element outlier = [&](int64_t, int64_t place) { return any(0, 0) * (place == 3 ? 1e30L : 1); };
-  const Element hole = [&](int64_t, int64_t place) { return place == 3 ? 0 : any(0, 0); };
+  const Element lower = [&](int line, int place) { return place <= line ? any(0, 0) : 0; };
+  const Element upper = [&](int line, int place) { return place >= line ? any(0, 0) : 0; };
+  const Element one_hot = [](int line, int place) { return place == line * 7 % 70 ? 1 : 0; };
+  const Element whole = [&](int, int) { return between(random, -3000, 3000); };
+  const Element sparse = [&](int, int) { return one_in(random, 12) ? std::exp(9 * any(0, 0)) : 0; };
+  const Element outlier = [&](int, int place) { return any(0, 0) * (place == 3 ? 1e30L : 1); };
+  const Element hole = [&](int, int place) { return place == 3 ? 0 : any(0, 0); };
   // Columns of the discrete cosine transform, which are orthogonal but for their rounding.
-  const Element cosine = [](int64_t line, int64_t place) { return std::cos(M_PI * (place + 0.5) * (line + 0.5) / 70); };
-  const Element mirrored = [](int64_t line, int64_t place) {
+  const Element cosine = [](int line, int place) { return std::cos(M_PI * (place + 0.5) * (line + 0.5) / 70); };
+  const Element mirrored = [](int line, int place) {
     return std::sin(line + place % 35 * 0.7) * (place < 35 ? 1 : -1);
   };
-  const Element repeated = [](int64_t line, int64_t place) { return std::cos(line * 1.3 + place % 35); };
+  const Element repeated = [](int line, int place) { return std::cos(line * 1.3 + place % 35); };
   int which = 0;
   for (const auto& [left, right] : {std::pair{lower, upper},
                                     {lower, any},
@@ -238,8 +238,8 @@ TEST_P(Products, InfinitiesAndNansMeetZeros) {
   const Element any = normal(random);
   for (const Type type : {Type::f32, Type::f64}) {
     const int64_t size = device().is_cuda() ? 200 : 24;
-    Lines a(type, size, size, [&](int64_t line, int64_t place) { return place <= line ? any(0, 0) : 0; });
-    Lines b(type, size, size, [&](int64_t line, int64_t place) { return place >= line ? any(0, 0) : 0; });
+    Lines a(type, size, size, [&](int line, int place) { return place <= line ? any(0, 0) : 0; });
+    Lines b(type, size, size, [&](int line, int place) { return place >= line ? any(0, 0) : 0; });
     a.all[1][0] = a.all[5][2] = b.all[2][size - 1] = infinity;
     a.all[5][4] = -infinity;
     a.all[7][7] = std::numeric_limits<Value>::quiet_NaN();
@@ -257,9 +257,7 @@ TEST_P(Products, ResultsThatOverflowOrAreSubnormal) {
                                        {Type::f64, -450},
                                        {Type::f64, -490},
                                        {Type::f64, -533}}) {
-    const Element scaled = [&](int64_t line, int64_t) {
-      return std::ldexp(normal(random)(0, 0), exponent + line % 7 - 3);
-    };
+    const Element scaled = [&](int line, int) { return std::ldexp(normal(random)(0, 0), exponent + line % 7 - 3); };
     const int64_t size = device().is_cuda() ? 128 : 14;
     SCOPED_TRACE(exponent);
     check(Lines(type, size, 9, scaled), Lines(type, size, 9, scaled), device());
@@ -268,7 +266,7 @@ TEST_P(Products, ResultsThatOverflowOrAreSubnormal) {
 
 TEST_P(Products, IntegersAreExactOrAnError) {
   Random random(5);
-  const auto up_to = [&](int64_t most) { return [&, most](int64_t, int64_t) { return between(random, -most, most); }; };
+  const auto up_to = [&](int64_t most) { return [&, most](int, int) { return between(random, -most, most); }; };
   Lines a(Type::i64, 50, 8, up_to(int64_t{1} << 50));
   const Lines b(Type::i64, 17, 8, up_to(127));
   a.all[3][3] = (int64_t{1} << 55) + 1;
@@ -340,7 +338,7 @@ TEST(Product, TheTestInF32PassesOnlyWhatTheOneInF64Does) {
 
 TEST(Product, IgnoresTheCallersFloatingPointMode) {
   Random random(8);
-  const Element tiny = [&](int64_t, int64_t) { return std::ldexp(normal(random)(0, 0), -135); };
+  const Element tiny = [&](int, int) { return std::ldexp(normal(random)(0, 0), -135); };
   const Graph product = detail::matmul(Lines(Type::f32, 150, 30, tiny).on(Device::cpu(), false),
                                        Lines(Type::f32, 150, 30, normal(random)).on(Device::cpu(), true), {});
   const Values expected = fetch(product, Device::cpu());

@@ -81,7 +81,7 @@ VEXACT_PORTABLE Certified certify_quick(Type type, f64 sum, const Line& row, con
   const bool exact = row.span + column.span <= 53;
   if (!has_format(type))
     return {static_cast<bool>(exact & (magnitude(sum) < 0x1p62)), static_cast<u64>(convert<i64>(sum))};
-  const f64 error = exact | !is_finite(sum) ? 0 : bound;
+  const f64 error = (exact | !is_finite(sum)) ? 0 : bound;
   const u64 bits = bits_in(type, sum - error);
   const bool agree = bits == bits_in(type, sum + error);
   return {static_cast<bool>(are_tame(row, column) & (agree | is_nan(sum))), is_nan(sum) ? format_of(type).nan() : bits};

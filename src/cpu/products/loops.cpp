@@ -21,7 +21,7 @@ using products::Measure;
 using Tag = hn::ScalableTag<f64>;
 using Vector = hn::Vec<Tag>;
 
-constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag()));
+constexpr i64 lanes = hn::MaxLanes(Tag());
 /// A patch takes three quarters of the registers, of which there are 32 or 16.
 constexpr int patch_rows = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 4 : 8;
 constexpr int patch_vectors = 3;
@@ -61,7 +61,7 @@ void measure(const f64* panel, int depth, Measure* measures) {
 void add_quickly(const f64* rows, const f64* columns, int depth, f64* sums, int pitch) {
   const Tag tag;
   Vector patch[patch_rows * patch_vectors];
-  const auto place_of = [&](int i) { return sums + i / patch_vectors * pitch + i % patch_vectors * lanes; };
+  const auto place_of = [&](i64 i) { return sums + i / patch_vectors * pitch + i % patch_vectors * lanes; };
 #pragma GCC unroll 24
   for (int i = 0; i < patch_rows * patch_vectors; ++i) {
     patch[i] = hn::Zero(tag);
@@ -85,7 +85,7 @@ void add_carefully(const f64* rows, const f64* columns, int depth, f64* heads, f
   constexpr int count = together * patch_vectors;
   const Tag tag;
   for (int first = 0; first < patch_rows; first += together) {
-    const auto place_of = [&](int i) { return (first + i / patch_vectors) * pitch + i % patch_vectors * lanes; };
+    const auto place_of = [&](i64 i) { return (first + i / patch_vectors) * pitch + i % patch_vectors * lanes; };
     Vector head[count];
     Vector tail[count];
     Vector peak[count];
@@ -123,7 +123,7 @@ int certify_row(Type type, const f64* sums, Line row, const f64* norms, const i3
 #pragma omp simd
     for (int i = 0; i < count; ++i) flags[i] = certify_one<Of>(sums[i], row, norms[i], spans[i], error, bits[i]);
     std::copy_n(flags, count, doubts);
-    return std::accumulate(flags, flags + count, 0);
+    return static_cast<int>(std::accumulate(flags, flags + count, 0U));
   };
   if (type == Type::f32) return in.operator()<Type::f32>();
   if (type == Type::f64) return in.operator()<Type::f64>();

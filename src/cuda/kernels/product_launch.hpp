@@ -20,7 +20,7 @@ inline constexpr int panel_depth = 16;
 /// The quick pass notes its sums' magnitudes once in so many places. Half as many would narrow the bound by less than
 /// the noting costs.
 inline constexpr int product_chunk = 64;
-/// Threads load so many neighbouring elements together.
+/// Threads load so many neighbouring elements together. The layout of a `Panel` depends on it.
 inline constexpr int product_pack = 4;
 
 /// In the quick pass a warp has a square of results with this side, and a block a *tile* of those, so many `down`.

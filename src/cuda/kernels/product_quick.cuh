@@ -101,7 +101,7 @@ struct QuickPass {
           const Certified result = products::certify_in_f32(
               Result, sums.at(down, i), __fmaf_ru(lines.row_norm(warp_row() + row), for_norms, for_peak));
           if (row < rows) *next = static_cast<WordOf<Result>>(result.bits);
-          found |= (row < rows) & !result.decided ? 1U << i : 0;
+          found |= ((row < rows) & !result.decided) ? 1U << i : 0;
         }
         unsure |= found << 8 * down;
       }

@@ -83,7 +83,7 @@ struct FinishedSums {
   SumPair pairs[cells][8][square_side / 2];
 };
 
-/// A lane's share of a square. The peaks start at zero too.
+/// A lane's share of a square, which starts at zero, as do its peaks.
 class Sums {
  public:
   VEXACT_DEVICE explicit Sums(Peaks& peaks) : peaks_(peaks) {

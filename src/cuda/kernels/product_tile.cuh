@@ -42,8 +42,8 @@ using WordOf = Choose<Result == Type::f32, u32, Choose<Result == Type::f16 || Re
 template <class T>
 using Four = Pack<T, product_pack>;
 
-/// A pack of an operand's neighbours in memory, on its way to registers. It keeps the words as they come, since a thread
-/// that took them apart would have to wait for them there and then.
+/// A pack of an operand's neighbours in memory, on its way to registers. It keeps the words as they come, since a
+/// thread that took them apart would have to wait for them there and then.
 template <class Operand>
 class Loaded {
   using T = typename Operand::Element;
@@ -85,7 +85,8 @@ class Loaded {
     Loaded pack{};
 #pragma unroll
     for (int i = 0; i < product_pack; ++i)
-      pack.words_.at[i / in_word] |= (i < present ? Word{reinterpret_cast<const Raw*>(first)[i * stride]} : 0) << shift_of(i);
+      pack.words_.at[i / in_word] |= (i < present ? Word{reinterpret_cast<const Raw*>(first)[i * stride]} : 0)
+                                     << shift_of(i);
     return pack;
   }
 

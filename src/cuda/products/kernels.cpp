@@ -3,7 +3,6 @@
 #include "core/products/kernels.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "cuda/backend.hpp"
@@ -19,7 +18,7 @@ namespace {
 
 using products::Product;
 
-int bits_for(i64 count) { return std::bit_width(static_cast<u64>(greater_of<i64>(count, 1) - 1)); }
+int bits_for(i64 count) { return count <= 1 ? 0 : 64 - leading_zeros(count - 1); }
 
 Measuring measuring(const Product& product, const products::Matrices& array, i64 lines, i64 multiprocessors) {
   const bool along_depth = runs_along_depth(array);
