@@ -256,6 +256,7 @@ def test_an_operation_that_is_not_covered_is_named():
             r"aten\.div\.Tensor_mode is not covered here: it has a rounding": lambda: x.div(2, rounding_mode="floor"),
             r"aten\.mul\.Tensor is not covered here: .*complex64": lambda: x.cfloat() * x.cfloat(),
             "batch_norm.* is not covered": lambda: functional.batch_norm(x, None, None, training=True),
+            "renorm.* is not covered": lambda: x.renorm(2, 0, 1),
             "group_norm.* is not covered": lambda: functional.group_norm(x, 1),
             r"aten\.tan\.default is not covered": torch.arange(3).tan,
         }.items():

@@ -38,8 +38,8 @@ PASSING = frozenset(" ".join((_MAKING, _MOVING, _ASKING, _EXACT, _RANDOM)).split
 PASSING_COLLECTIVES = ("broadcast", "allgather", "_allgather", "all_gather", "gather", "scatter", "alltoall", "barrier")
 """How the names begin of those operations of torch.distributed that add nothing up."""
 
-DECOMPOSED_BY_DEVICE = ("batch_norm", "group_norm", "_addmm_activation", "softshrink_backward")
-"""Parts of names. PyTorch's decompositions of these copy the differences between its devices, and so are not used."""
+DECOMPOSED_BY_DEVICE = ("batch_norm", "group_norm", "renorm", "_addmm_activation", "softshrink_backward")
+"""Parts of names. PyTorch decomposes these, or their gradients, differently for each device, so they are refused."""
 
 WITH_TIES = frozenset({"sort", "topk"})
 """These differ between devices on integers too."""
