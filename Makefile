@@ -10,8 +10,11 @@
 # CMAKE_ARGS goes to CMake, as in CMAKE_ARGS=-DVEXACT_CUDA=OFF.
 
 JOBS ?= $(shell nproc)
+# Lint goes without them, and so sees that each file includes what it needs.
+NO_PRECOMPILED_HEADERS := OFF
 VENV := $(CURDIR)/build/venv
-CONFIGURE := cmake -P cmake/check-version.cmake && cmake --preset default --log-level=NOTICE $(CMAKE_ARGS)
+CONFIGURE = cmake -P cmake/check-version.cmake && cmake --preset default --log-level=NOTICE \
+  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=$(NO_PRECOMPILED_HEADERS) $(CMAKE_ARGS)
 BUILD := cmake --build build --parallel $(JOBS)
 WITH_PYTHON := -DVEXACT_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
 WITH_TESTS := -DVEXACT_TESTS=ON $(WITH_PYTHON)
@@ -41,6 +44,7 @@ report:
 	$(VENV)/bin/python bench/measure.py $(ARGS)
 	$(VENV)/bin/python bench/render.py
 
+lint: NO_PRECOMPILED_HEADERS := ON
 lint:
 	@scripts/set-up build test bench lint
 	$(CONFIGURE) $(WITH_TESTS) -DVEXACT_BENCHMARKS=ON

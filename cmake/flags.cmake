@@ -11,3 +11,11 @@ target_compile_options(vexact_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=false;--prec-div=true;--prec-sqrt=true;--expt-relaxed-constexpr>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,${vexact_host_float_flags}>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${VEXACT_WARNINGS_AS_ERRORS})
+
+# Parsing these takes a third of the time of an ordinary file. More headers may follow the target's name.
+function(vexact_precompile target)
+  set(headers algorithm array atomic bit cmath cstring functional memory memory_resource numeric optional span stdexcept
+              string vector ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()

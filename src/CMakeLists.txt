@@ -10,6 +10,7 @@ set_target_properties(vexact_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VI
                                              CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(vexact_core PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition;-fopenmp-simd>"
                                            $<$<CONFIG:Sanitize>:-O1>)
+vexact_precompile(vexact_core)
 
 if(VEXACT_HAS_CUDA)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)

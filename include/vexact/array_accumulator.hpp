@@ -49,13 +49,13 @@ class VEXACT_API ArrayAccumulator {
   /// Adds each element of an operand of this shape to its own sum.
   template <Operand E>
   void add(const E& x, const AddOptions& options = {}) {
-    accumulate(detail::graph_with_axes(x), {.axes = detail::Shape()}, options);
+    accumulate(detail::graph_with_axes(x), detail::Selection{.axes = detail::Shape()}, options);
   }
 
   template <Operand E>
   void add(const E& x, const std::same_as<Where> auto& mask, const AddOptions& options = {}) {
-    accumulate(detail::graph_with_axes(x), {.axes = detail::Shape(), .where = detail::Access::selection(mask).where},
-               options);
+    accumulate(detail::graph_with_axes(x),
+               detail::Selection{.axes = detail::Shape(), .where = detail::Access::selection(mask).where}, options);
   }
 
   /// Adds the exact sums along some axes, which must leave this shape.

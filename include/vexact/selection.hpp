@@ -154,7 +154,7 @@ namespace detail {
 
 template <class S>
 inline constexpr bool is_axes_groups_or_where =
-    std::is_same_v<S, Axes> || std::is_same_v<S, Groups> || std::is_same_v<S, Where>;
+    std::is_same_v<S, Axes> || std::is_same_v<S, vexact::Groups> || std::is_same_v<S, Where>;
 
 template <class S>
 concept Selector = is_axes_groups_or_where<S>;

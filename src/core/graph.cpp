@@ -133,7 +133,7 @@ Graph::Graph(std::shared_ptr<const Node> node)
     : array_{.size = node->shape ? element_count(*node->shape) : any_size,
              .type = node->type,
              .device = node->device.value_or(Device::cpu())},
-      has_device_(node->device.has_value()),
+      device_(node->device),
       has_stages_(node->has_stages),
       node_(std::move(node)) {}
 

@@ -6,6 +6,7 @@
 #include "cuda/schedules.hpp"
 #include "cuda/staging.hpp"
 #include "cuda/tuning.hpp"
+#include "cuda/verdict.hpp"
 #include "vexact/error.hpp"
 
 namespace vexact::detail::cuda {
@@ -173,19 +174,10 @@ class CudaBackend final : public GpuBackend {
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       outputs.each[i] = {layouts[i].data, wanted[i], static_cast<u8>(size_of(wanted[i].type))};
     }
-    Verdict verdict = Verdict::settled;
-    if (!checked) {
+    return with_verdict(checked, request.device, request.run.stream, [&](Verdict* failure) {
+      outputs.failure = failure;
       enqueue_results(request, outputs);
-      return verdict;
-    }
-    const Stream stream = request.run.stream;
-    const StreamBuffer failure(sizeof verdict, request.device, stream);
-    outputs.failure = static_cast<Verdict*>(failure.data());
-    clear(outputs.failure, sizeof verdict, stream);
-    enqueue_results(request, outputs);
-    copy(&verdict, outputs.failure, sizeof verdict, request.device, stream);
-    synchronize(request.device, stream);
-    return verdict;
+    });
   }
 
   [[nodiscard]] const ProductKernels& products() const override { return product_kernels(); }

@@ -14,6 +14,7 @@ target_include_directories(vexact_io PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJ
 target_include_directories(vexact_io SYSTEM PUBLIC ${VEXACT_PEGTL_INCLUDE})
 target_link_libraries(vexact_io PUBLIC vexact_flags fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float
                                 PRIVATE PkgConfig::libzip ZLIB::ZLIB ${VEXACT_CSV_LIBRARY})
+vexact_precompile(vexact_io filesystem fmt/format.h)
 
 # These read headers, so a quick compile is worth more than quick code.
 set_source_files_properties(foreign.cpp index.cpp npy.cpp npz.cpp open.cpp safetensors.cpp shards.cpp text/dialect.cpp

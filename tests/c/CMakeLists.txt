@@ -1,5 +1,4 @@
 vexact_add_tests(c)
-target_compile_options(c_tests PRIVATE ${vexact_not_sanitized})
 
 if(NOT TARGET vexact::mpi)
   return()

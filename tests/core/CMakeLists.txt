@@ -1,1 +1,1 @@
-vexact_add_tests(core)
+vexact_add_tests(core SANITIZED)

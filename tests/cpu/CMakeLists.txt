@@ -1,1 +1,1 @@
-vexact_add_tests(cpu)
+vexact_add_tests(cpu SANITIZED)

@@ -5,7 +5,6 @@ target_compile_options(vexact_function_trials PRIVATE -O2 ${vexact_not_sanitized
 target_link_libraries(vexact_function_trials PUBLIC vexact_test_support)
 
 vexact_add_tests(functions vexact_function_trials)
-target_compile_options(functions_tests PRIVATE ${vexact_not_sanitized})
 
 add_executable(check_functions long/check_functions.cpp)
 target_compile_options(check_functions PRIVATE -O0)

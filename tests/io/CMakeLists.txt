@@ -1,3 +1,3 @@
 if(TARGET vexact_io)
-  vexact_add_tests(io vexact_io)
+  vexact_add_tests(io SANITIZED vexact_io)
 endif()

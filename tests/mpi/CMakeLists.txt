@@ -9,10 +9,8 @@ target_compile_options(mpi_tests PRIVATE -O0 ${vexact_not_sanitized})
 target_link_libraries(mpi_tests PRIVATE vexact_test_support MPI::MPI_CXX)
 set_target_properties(mpi_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-# Open MPI must be told that more ranks than cores, and root, are meant. It does not free all that it allocates.
-set(environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-                OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-                ASAN_OPTIONS=detect_leaks=0 VEXACT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+file(STRINGS ../mpi_environment environment REGEX "^[A-Z]")
+list(APPEND environment VEXACT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
 
 foreach(ranks 1 2 3 7)
   set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})

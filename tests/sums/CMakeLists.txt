@@ -1,5 +1,4 @@
 vexact_add_tests(sums)
-target_compile_options(sums_tests PRIVATE ${vexact_not_sanitized})
 target_compile_definitions(sums_tests PRIVATE VEXACT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 if(VEXACT_HAS_CUDA)
   target_sources(sums_tests PRIVATE cuda/compiling.cpp)

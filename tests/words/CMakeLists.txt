@@ -1,5 +1,4 @@
 vexact_add_tests(words)
-target_compile_options(words_tests PRIVATE ${vexact_not_sanitized})
 
 if(VEXACT_HAS_CUDA)
   target_sources(words_tests PRIVATE cuda/streams_test.cpp)

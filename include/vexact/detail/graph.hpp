@@ -77,10 +77,10 @@ class VEXACT_API Graph {
  public:
   /// `owner` is kept alive for as long as any expression reads the array.
   explicit Graph(const Array& array, std::shared_ptr<const void> owner = nullptr)
-      : array_{array.data, array.size, array.stride, array.type, array.device},
-        // An empty Thrust vector has a null pointer, which tells nothing of its device.
-        has_device_(array.data != nullptr || array.device.is_cuda()),
-        owner_(std::move(owner)) {}
+      : array_{array.data, array.size, array.stride, array.type, array.device}, owner_(std::move(owner)) {
+    // An empty Thrust vector has a null pointer, which tells nothing of its device.
+    if (array.data != nullptr || array.device.is_cuda()) device_.emplace(array.device);
+  }
   explicit Graph(std::shared_ptr<const Node> node);
 
   /// An array with any number of axes.
@@ -116,10 +116,8 @@ class VEXACT_API Graph {
   [[nodiscard]] std::span<const std::int64_t> shape() const {
     return node_ ? node_shape() : std::span(&array_.size, 1);
   }
-  /// Absent when the expression reads no memory, and so can run anywhere.
-  [[nodiscard]] std::optional<Device> device() const {
-    return has_device_ ? std::optional(array_.device) : std::nullopt;
-  }
+  /// Absent when the expression reads no memory, and so can run anywhere. A copy would stall a short call.
+  [[nodiscard]] const std::optional<Device>& device() const { return device_; }
   /// The array, if the expression is nothing more than one with one axis.
   [[nodiscard]] const Array* plain() const { return node_ ? nullptr : &array_; }
   /// The elements in C order, if the expression is nothing more than an array in which they lie one stride apart.
@@ -132,7 +130,7 @@ class VEXACT_API Graph {
   [[nodiscard]] std::span<const std::int64_t> node_shape() const;
 
   Array array_;  // with a node, only the type, size and device are set
-  bool has_device_;
+  std::optional<Device> device_;
   bool has_stages_ = false;
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const Node> node_;
