@@ -12,7 +12,7 @@ import vexact as vx
 
 RUN = "stream=None, threads=0"
 ADD = f"where=None, skip_nan=False, {RUN}"
-CHOICE = "axis=None, keepdims=False, by=None, groups=None, offsets=None, where=None"
+CHOICE = "axis=None, keepdims=False, by=None, groups=None, offsets=None, window=None, where=None"
 
 
 def reductions(x, last):
@@ -25,6 +25,9 @@ def reductions(x, last):
         "covariance": f"{x}, y, *, {CHOICE}, ddof=0, dtype=None, {last}",
         "dot correlation": f"{x}, y, *, {CHOICE}, dtype=None, {last}",
         "max_abs_diff": f"{x}, y, *, {CHOICE}, {last}",
+        "cumsum": f"{x}, axis=None, *, where=None, dtype=None, {last}",
+        "median": f"{x}, *, axis=None, keepdims=False, where=None, dtype=None, {last}",
+        "quantile": f"{x}, q, *, axis=None, keepdims=False, where=None, dtype=None, {last}",
     }
 
 
@@ -41,6 +44,7 @@ FUNCTIONS = {
     vx: {
         **reductions("x", f"skip_nan=False, out=None, {RUN}"),
         **formulas("x", f"dtype=None, out=None, {RUN}"),
+        "matmul": f"a, b, *, dtype=None, out=None, {RUN}",
         "stats": f"x, *, {CHOICE}, ddof=0, dtype=None, skip_nan=False, out=None, {RUN}",
         "compare": "actual, expected, *, rtol=0, atol=0, max_ulps=None, nan_differs=False, bitwise=False, "
         f"relative_l2=None, where=None, {RUN}",
@@ -76,11 +80,12 @@ FUNCTIONS = {
         "evaluate": f"self, *, {RUN}",
         **reductions("self", "skip_nan=False"),
         **formulas("self", "dtype=None"),
+        "matmul": "self, b, *, dtype=None",
     },
 }
 
 ATTRIBUTES = {
-    vx: "Accumulator Array Comparison Comparisons DeviceError Expression Stats testing words",
+    vx: "Accumulator Array ArrayAccumulator Comparison Comparisons DeviceError Expression Stats testing words",
     vx.Accumulator: "count skipped",
     vx.Array: "device dtype shape size",
     vx.Expression: "device dtype shape",
