@@ -15,7 +15,8 @@ vexact_precompile(vexact_command filesystem fmt/format.h)
 
 # The command spends its time in the libraries, so it is built for a quick compile, but for its few inner loops.
 target_compile_options(vexact_command PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
-set_source_files_properties(bench.cpp histogram.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(bench.cpp histogram.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>
+                                                               SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON
                                                    COMPILE_DEFINITIONS VEXACT_VERSION="${PROJECT_VERSION}")
 

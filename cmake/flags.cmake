@@ -12,7 +12,8 @@ target_compile_options(vexact_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,${vexact_host_float_flags}>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${VEXACT_WARNINGS_AS_ERRORS})
 
-# Parsing these takes a third of the time of an ordinary file. More headers may follow the target's name.
+# Parsing these takes a third of the time of an ordinary file. More headers may follow the target's name. A file
+# with an -O of its own must skip them, or GCC 12 may crash.
 function(vexact_precompile target)
   set(headers algorithm array atomic bit cmath cstring functional memory memory_resource numeric optional span stdexcept
               string vector ${ARGN})

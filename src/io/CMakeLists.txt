@@ -18,4 +18,5 @@ vexact_precompile(vexact_io filesystem fmt/format.h)
 
 # These read headers, so a quick compile is worth more than quick code.
 set_source_files_properties(foreign.cpp index.cpp npy.cpp npz.cpp open.cpp safetensors.cpp shards.cpp text/dialect.cpp
-                            text/opening.cpp text/sample.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+                            text/opening.cpp text/sample.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)

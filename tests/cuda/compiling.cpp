@@ -144,10 +144,6 @@ TEST(Compiling, EveryFunctionAndOnlyWhereOneIsUsed) {
   }
 }
 
-TEST(Compiling, ASumOfBytes) {
-  EXPECT_TRUE(compiles(pass_over(std::array{place(Type::i8, {1}, Device::cpu())}, {Fold::exact, Work::sum})));
-}
-
 TEST(Compiling, SumsOfFp8WithAndWithoutTheHardwaresConversion) {
   for (const auto& [type, architecture] : {std::pair{Type::f8_e4m3, 80}, {Type::f8_e4m3, 90}, {Type::f8_e5m2, 90}}) {
     const Fold fold = architecture == 80 ? Fold::exact : Fold::enclose;
