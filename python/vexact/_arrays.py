@@ -92,6 +92,9 @@ def _read_torch(x: Any, stream: int | None, writable: bool) -> Operand | None:
         raise TypeError(_why_no_memory(x)) from None
     if x.is_nested or (not start and x.numel()):
         raise TypeError(_why_no_memory(x))
+    if start % x.itemsize:  # as weights that are mapped from a safetensors file may
+        _refuse_output(writable, "it is unaligned, so it cannot be written in place")
+        return lend_torch(x.detach().clone(), stream, False)
     negated = x.is_neg()  # which DLPack would drop
     if negated:
         _refuse_output(writable, "it is a negated view, so it cannot be written in place")

@@ -149,6 +149,16 @@ def test_a_tensor_with_a_pending_negation(torch):
         vx.assign(negated, 0)
 
 
+def test_a_tensor_that_is_not_aligned(torch):
+    shifted = torch.frombuffer(bytearray(25), dtype=torch.float32, offset=1).view(2, 3)
+    shifted.copy_(torch.arange(6.0).view(2, 3))
+    total = vx.Accumulator()
+    total.add_all([shifted, torch.nn.Parameter(shifted)])
+    assert (vx.sum(shifted), vx.sum(shifted.T, axis=1).tolist(), total.sum()) == (15, [3, 5, 7], 30)
+    with pytest.raises(ValueError, match="out: it is unaligned"):
+        vx.assign(shifted, 0)
+
+
 def test_shared_arrays():
     raw, guarded = multiprocessing.RawArray("d", [1, 2, 3]), multiprocessing.Array("i", 3)
     vx.assign(guarded.get_obj(), vx.lazy(raw) * 2)

@@ -75,6 +75,14 @@ FUNCTIONS = {
         "min max argmin argmax to_bytes": "self",
         "from_bytes": "data",
     },
+    vx.ArrayAccumulator: {
+        "add": f"self, x, *, axis=(), keepdims=False, {ADD}",
+        "merge": f"self, other, *, {RUN}",
+        "sum mean": f"self, *, dtype=None, out=None, {RUN}",
+        "count": f"self, *, out=None, {RUN}",
+        "clear to_bytes": "self",
+        "from_bytes": "data",
+    },
     vx.Array: {"tolist": "self"},
     vx.Expression: {
         "evaluate": f"self, *, {RUN}",
@@ -87,6 +95,7 @@ FUNCTIONS = {
 ATTRIBUTES = {
     vx: "Accumulator Array ArrayAccumulator Comparison Comparisons DeviceError Expression Stats testing words",
     vx.Accumulator: "count skipped",
+    vx.ArrayAccumulator: "device memory_bytes shape",
     vx.Array: "device dtype shape size",
     vx.Expression: "device dtype shape",
     vx.Stats: "count skipped sum mean variance stdev norm min max argmin argmax",
@@ -129,7 +138,7 @@ def test_an_older_pytorch_has_no_exchange_table(monkeypatch):
 
     class Tensor:
         __module__ = "torch"
-        is_cuda, is_nested, device = True, False, "cuda:0"
+        is_cuda, is_nested, device, itemsize = True, False, "cuda:0", 8
         values = np.array([3.0, 4.0])
 
         def untyped_storage(self):
