@@ -143,6 +143,36 @@ def test_what_cancels_is_exact(device):
     assert [each.item() for each in sums] == [10] * 7
 
 
+@pytest.mark.parametrize("grad_mode", [torch.enable_grad, torch.inference_mode])
+def test_products_take_the_same_steps_for_any_shape(grad_mode, device):
+    x, a, b = (torch.randn(shape, device=device) for shape in ((64, 16), (16, 16), (16, 8)))
+    u, v = torch.tensor([[1 + 2**-12, -1], [1 + 2**-12, 1 + 2**-11]], device=device)
+    zero = torch.zeros(1, 1, device=device)
+    with grad_mode(), exact():
+        for rows in (x, x[:1], x[0]):
+            assert_same_bits(torch.linalg.multi_dot([rows, a, b]), rows @ a @ b)
+        assert_same_bits(torch._VF.einsum("ij,jk,kl", [x, a, b], path=[1, 2, 0, 1]), x @ a @ b)
+        assert torch.linalg.vecdot(u, v) == torch.linalg.vecdot(u[:, None], v[:, None], dim=0) == 2**-24
+        assert_same_bits(torch.einsum("qk,kd->qd", zero, zero - 1), zero)
+
+
+def test_numbers_alone_are_pytorchs():
+    with exact():
+        inside = [torch.div(1, 3), torch.mul(2.0, 3.0)]
+    assert_same_bits(inside, [torch.div(1, 3), torch.mul(2.0, 3.0)])
+
+
+@pytest.mark.parametrize("optimizer", [torch.optim.SGD, torch.optim.AdamW])
+def test_autograd_sees_what_an_optimizer_writes(optimizer):
+    weights = torch.ones(3, requires_grad=True)
+    weights.grad = torch.ones(3)
+    with exact():
+        loss = (weights * weights).sum()
+        optimizer([weights], lr=0.1, foreach=True).step()
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            loss.backward()
+
+
 def test_pow_has_the_special_cases_of_c(device):
     x, y = torch.tensor([*itertools.product(SPECIALS, SPECIALS)]).T
     with exact():
@@ -302,6 +332,12 @@ def test_without_strict_it_is_left_to_pytorch_and_listed():
         lambda x: functional.layer_norm(x, [2]),
         lambda x: functional.rms_norm(x, [2]),
         lambda x: functional.scaled_dot_product_attention(x, x.double(), x),
+        lambda x: functional.scaled_dot_product_attention(x[None], x[None], x[None], torch.zeros(4, 2, 2)),
+        lambda x: functional.scaled_dot_product_attention(x[None], *[x.expand(2, 2, 3)] * 2, enable_gqa=True),
+        lambda x: torch.linalg.multi_dot([x]),
+        lambda x: torch.linalg.multi_dot([x, x]),
+        lambda x: torch.linalg.vecdot(x, x.T),
+        lambda x: torch.einsum("ij,jk", x, x),
         lambda x: torch._foreach_addcmul_([x, x], [x], [x]),
     ],
 )

@@ -166,6 +166,12 @@ def test_matmul_has_second_derivatives_and_the_others_say_that_they_have_none():
         grad.sum().backward()
 
 
+@pytest.mark.parametrize("call", [vt.sum, lambda x: vt.matmul(x, x), vt.exact()(lambda x: torch.rms_norm(x, [3]))])
+def test_a_forward_mode_derivative_is_refused(call):
+    with pytest.raises(NotImplementedError, match="no forward-mode derivative"):
+        torch.func.jvp(call, (torch.ones(3),), (torch.ones(3),))
+
+
 @pytest.mark.parametrize(
     ("error", "message", "call"),
     [

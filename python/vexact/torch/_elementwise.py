@@ -137,6 +137,8 @@ def _apply(name: str, in_place: bool, *args: Any, **kwargs: Any) -> Any:
     if name in ONE_STEP and is_one_step(name, *args, **kwargs):
         return NotImplemented
     tensors = [each for each in args if isinstance(each, torch.Tensor)]
+    if not tensors:
+        return NotImplemented  # plain numbers, which are the host's on every device
     dtype = tensors[0].dtype if len(tensors) == 1 and tensors[0].dtype in FLOATS else _result_type(tensors)
     on_gpu, steps = next((each for each in tensors if each.is_cuda), None), wide_type(dtype)
 

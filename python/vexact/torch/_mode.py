@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_map_only
 
 from .._operands import REFUSALS
 from ._composites import CHOOSING
-from ._routes import Route, route_of
+from ._routes import Route, changes_a_list, route_of
 from ._table import COMPOSITES, Kernel
 from ._tensors import FLOATS, Tensor, is_integer
 
@@ -63,6 +63,8 @@ class _Mode(TorchDispatchMode):
         if types and any(each.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ for each in types):
             return NotImplemented  # a subclass unwraps itself, and the mode then sees what it does
         route = route_of(op)
+        if changes_a_list(op):  # PyTorch leaves their versions alone under a mode, so autograd would miss the write
+            torch.autograd.graph.increment_version(args[0])
         if route.passes:
             return op(*args, **kwargs)
         if route.expansion:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias, TypedDict
 
 import torch
+from torch.autograd import forward_ad
 from typing_extensions import Unpack  # which PyTorch brings
 
 from . import _library
@@ -30,6 +31,8 @@ def _check(call: str, tensor: Tensor, first: Tensor) -> None:
         raise TypeError(f"vexact.torch.{call}: it takes tensors, not {type(tensor).__name__}")
     if tensor.device != first.device:
         raise RuntimeError(f"vexact.torch.{call}: expected one device, but found {first.device} and {tensor.device}")
+    if forward_ad.unpack_dual(tensor).tangent is not None:  # which a custom operator would silently drop
+        raise NotImplementedError(f"vexact.torch.{call}: it has no forward-mode derivative")
 
 
 def _type_of(call: str, dtype: DType, *operands: Tensor) -> DType:

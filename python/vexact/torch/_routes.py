@@ -66,6 +66,11 @@ def _has_kernel(op: Any, key: Any) -> bool:
 
 
 @functools.cache
+def changes_a_list(op: Any) -> bool:
+    return bool(op._schema.name.startswith("aten::_foreach_") and op._schema.name.endswith("_"))
+
+
+@functools.cache
 def route_of(op: Any) -> Route:
     space, _, name = op._schema.name.partition("::")
     plain = name.removesuffix("_").removeprefix("_foreach_")
