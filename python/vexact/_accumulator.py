@@ -87,7 +87,7 @@ class Accumulator:
         self._state.merge(later._state)
 
     def __add__(self, later: Accumulator) -> Accumulator:
-        """A new accumulator with the data of both, which suits `sum` and mpi4py's `allreduce`."""
+        """A new accumulator with the data of both, which suits `functools.reduce` and mpi4py's `allreduce`."""
         if not isinstance(later, Accumulator):
             return NotImplemented
         total = Accumulator()

@@ -111,7 +111,7 @@ class ArrayAccumulator:
             self._package = self._package or other._package
 
     def __add__(self, other: ArrayAccumulator) -> ArrayAccumulator:
-        """A new accumulator with the data of both, which suits `sum` and mpi4py's `allreduce`."""
+        """A new accumulator with the data of both, which suits `functools.reduce` and mpi4py's `allreduce`."""
         if not isinstance(other, ArrayAccumulator):
             return NotImplemented
         total = self.__copy__()

@@ -16,7 +16,8 @@ from typing import Any
 from . import _core, _libraries, _many, _nulls
 from ._accumulator import Accumulator
 from ._array_accumulator import ArrayAccumulator
-from ._arrays import packages_of
+from ._arrays import borrow, packages_of
+from ._expression import Expression
 from ._keywords import Options
 from ._operands import REFUSALS, ArrayLike, check_labels, named, read_reduced, reduced_arguments
 from ._options import FLOATS, names_of
@@ -231,6 +232,8 @@ def reduce(call: str, arrays: Sequence[ArrayLike], options: Options, in_memory: 
     others |= {} if options.where is None else {"where": options.where}
     for name, other in others.items():
         check_labels(call, ("x", name), arrays[0], other)
+        if isinstance(other, list):  # whose integers NumPy might round to floats
+            others[name] = np.asarray(Expression(borrow(call, name, other, None), {}).evaluate())
     chunked = [_in_chunks(each) for each in (arrays[0], *others.values())]
     operands = _outline(call, chunked, len(arrays), options)
     shape = np.broadcast_shapes(*(each.shape for each in chunked))

@@ -95,6 +95,7 @@ def test_odd_arrays():
     lone = da.from_array(whole[:1, 0], chunks=((0, 1, 0), (6,)))
     assert bits(vx.dot(x[:, 0], lone, axis=1)) == bits(vx.dot(whole[:, 0], whole[0, 0], axis=1))
     assert (vx.sum(x[:0]), vx.sum(x[1, 2, 3]), vx.sum(x, where=False)) == (0, whole[1, 2, 3], 0)
+    assert vx.dot(da.ones(2, dtype="u8", chunks=1), [2**63 + 1, 1]) == 2**63 + 2
     assert vx.sum(x.astype(">f8")) == vx.sum(whole)
     masked, hidden = da.ma.masked_less(x, 0), np.ma.masked_less(whole, 0)
     for name, keywords in (("stats", {}), ("mean", {"axis": 1}), ("max", {"axis": 1}), ("sum", {"window": 2})):
@@ -128,6 +129,7 @@ def test_labels_are_kept(monkeypatch):
         (lambda x: vx.sum(x, axis=2), ValueError, "sum: .*axis 2"),
         (lambda x: vx.dot(x, x.T), ValueError, r"dot: .*x has shape \(6, 4\) and y has shape \(4, 6\)"),
         (lambda x: vx.mean(x, where=x), TypeError, "mean: .*where is f64"),
+        (lambda x: vx.dot(x[0], [2**63, -1, 0, 0]), OverflowError, "dot: cannot use y: its integers fit neither"),
         (lambda x: vx.norm(x.astype(complex)), TypeError, "norm: x has elements of type complex128"),
     ],
 )
