@@ -97,6 +97,9 @@ Graph Call::array(const vexact_array* given, std::string_view name) const {
     const Type type = type_numbered(given->type);
     const Device device = device_numbered(given->device);
     const Shape sizes = shape(given->rank, given->shape);
+    if (in_fortran_order() && !sizes.empty() && sizes.front() == -1) {
+      throw ValueError("it is of assumed size, or an empty section such as x(3:1): pass x(1:n), with n of 0 or more");
+    }
     const Strided array = given->strides == nullptr
                               ? Strided::dense(given->data, type, device, sizes)
                               : Strided::of(given->data, type, device, sizes, shape(given->rank, given->strides));

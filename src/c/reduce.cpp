@@ -7,7 +7,9 @@
 #include "c/accumulator.hpp"
 #include "c/ranks.hpp"
 #include "core/checks.hpp"
+#include "core/node.hpp"
 #include "core/operation.hpp"
+#include "core/overlap.hpp"
 #include "core/shape.hpp"
 #include "core/work.hpp"
 
@@ -45,6 +47,9 @@ Question read(const Call& call, Reduction reduction, const vexact_array* x, cons
 void check_output(const Question& question, const Graph& lazy) {
   const Graph& out = question.out;
   check_result_type(out, lazy.type());
+  if (out.size() > 1 && overlaps_itself(out.node()->layout)) {
+    throw ValueError("the output overlaps itself, as with a stride of zero");
+  }
   if (question.selection.axes ? std::ranges::equal(out.shape(), lazy.shape()) : out.size() == 1) return;
   throw ValueError("the output has shape " + text_of(out.shape()) + " and the result " + text_of(lazy.shape()));
 }

@@ -29,8 +29,8 @@ struct ErrorBudget {
 
   /// Doubling the error covers the higher orders and the rounding of the error's own sum: with fewer than 2^50 blocks
   /// they are a factor below (1 + 2^-53)^(2^52) < 1.7. A bound that underflowed lost under 2^-1074, far less than the
-  /// slack, since every inexact block of f64 reports at least 2^-1005 and f32 data never comes near. The share of the
-  /// tail covers the rounding of the two ends.
+  /// slack, since every inexact block of f64 reports at least 2^-1005, or a sum of exact residues, which loses nothing.
+  /// f32 data never comes near. The share of the tail covers the rounding of the two ends.
   [[nodiscard]] VEXACT_PORTABLE Enclosure enclosure() const {
     const f64 radius = error == 0 ? 0 : 2 * error + 4 * unit_roundoff * magnitude(tail);
     return {head, tail - radius, tail + radius};

@@ -74,6 +74,9 @@ static void errors(const vexact_array* own) {
     EXPECT(refused(vexact_reduce(VEXACT_COVARIANCE, own, own, &out, &options), value, "not offered"));
     if (!along) continue;
     EXPECT(refused(vexact_reduce(VEXACT_NORM, own, NULL, &out, &options), value, "only sums and means"));
+    bad = out;
+    bad.strides = (int64_t[]){is_last ? 0 : 1};
+    EXPECT(refused(vexact_reduce(VEXACT_SUM, own, NULL, &bad, &options), value, "overlaps itself"));
     const int64_t shape[] = {1, COLUMNS - is_last};
     const vexact_array narrow = {.data = grid, .type = VEXACT_F64, .rank = 2, .shape = shape};
     bad = (vexact_array){.data = results, .type = VEXACT_F64, .rank = 1, .shape = &shape[1]};

@@ -193,7 +193,7 @@ contains
     call vexact_reduce(vexact_sum, grid, total, ranks=nobody, stat=stat)
     call expect(refused(stat, vexact_value_error, "vexact_mpi_ranks"), "ranks that were never set")
     call assumed_size(grid, stat)
-    call expect(stat == vexact_value_error .and. total == 7, "an assumed size")
+    call expect(refused(stat, vexact_value_error, "assumed size") .and. total == 7, "an assumed size")
     call vexact_reduce(vexact_sum, grid, total, stat=stat)
     call expect(stat == vexact_ok .and. index(vexact_version(), ".") > 1, "success")
   end subroutine
