@@ -46,7 +46,7 @@ void transpose(T* to, i64 to_pitch, const T* from, i64 from_pitch, int rows, int
   };
   // The side whose rows lie further apart has each of its cache lines used up at once. But short rows that
   // are close together stay in the cache, and would leave the inner loop nothing but starting.
-  if (std::abs(from_pitch) >= std::abs(to_pitch) || (rows > 64 && std::abs(from_pitch) > 4 * side)) {
+  if (std::abs(from_pitch) >= std::abs(to_pitch) || (rows > 64 && std::abs(from_pitch) > i64{4} * side)) {
     for (int row = 0; row < rows; row += side) {
       for (int i = 0; i < count; i += side) square(std::min(row, rows - side), std::min(i, count - side));
     }
