@@ -34,7 +34,13 @@ def parts_of(build: Path) -> list[Part]:
         needs: list[str | Path] = [path, "nvidia-smi"] if name.startswith("gpu") else [path]
         return Part(name, [[path, *run.split()] for run in runs or [""]], needs)
 
-    mpi, command, module = build / "bench/bench_mpi_sum", build / "vexact", build / "python/vexact"
+    def scripted(name: str, *modules: str) -> Part:
+        on_gpu, path = name.startswith("gpu"), HERE / f"{name[4:]}.py"
+        needs: list[str | Path] = [build / "python/vexact", *(["nvidia-smi"] if on_gpu else [])]
+        return Part(name, [[sys.executable, path, "cuda" if on_gpu else "cpu"]], needs, modules)
+
+    mpi, command = build / "bench/bench_mpi_sum", build / "vexact"
+    mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n"]
     ranks = min(4, len(os.sched_getaffinity(0)))
     return [
         # First, so that nothing has loaded NVRTC from the disk yet.
@@ -43,25 +49,29 @@ def parts_of(build: Path) -> list[Part]:
         compiled("gpu-worst-cases", "reductions_gpu", "worst-cases"),
         compiled("gpu-expressions", "reductions_gpu", "expressions types copies"),
         compiled("gpu-segments", "axes_gpu"),
-        Part("gpu-axes", [[sys.executable, HERE / "axes.py", "cuda"]], [module, "nvidia-smi"], ("torch",)),
         compiled("gpu-keys", "groups_gpu"),
-        Part("gpu-groups", [[sys.executable, HERE / "groups.py", "cuda"]], [module, "nvidia-smi"], ("torch",)),
+        compiled("gpu-scans", "running_gpu"),
         compiled("gpu-words", "words_gpu"),
-        Part("gpu-python", [[sys.executable, HERE / "python.py", "cuda"]], [module, "nvidia-smi"], ("torch", "cupy")),
-        Part("gpu-functions", [[sys.executable, HERE / "functions.py", "cuda"]], [module, "nvidia-smi"], ("torch",)),
-        Part("gpu-rows", [[sys.executable, HERE / "rows.py", "cuda"]], [module, "nvidia-smi"], ("torch",)),
+        scripted("gpu-python", "torch", "cupy"),
+        scripted("gpu-groups", "torch"),
+        scripted("gpu-running", "torch"),
         compiled("cpu-reductions", "reductions_cpu", "sizes errors"),
         compiled("cpu-worst-cases", "reductions_cpu", "worst-cases"),
-        Part("cpu-axes", [[sys.executable, HERE / "axes.py", "cpu"]], [module], ("torch", "numpy")),
-        Part("cpu-groups", [[sys.executable, HERE / "groups.py", "cpu"]], [module], ("torch", "pandas", "scipy")),
         compiled("cpu-words", "words_cpu"),
-        Part("cpu-mpi", [["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks), mpi]], ["mpirun", mpi]),
-        Part("cpu-python", [[sys.executable, HERE / "python.py", "cpu"]], [module], ("numpy",)),
-        Part("cpu-functions", [[sys.executable, HERE / "functions.py", "cpu"]], [module], ("torch",)),
-        Part("cpu-rows", [[sys.executable, HERE / "rows.py", "cpu"]], [module], ("torch",)),
+        Part("cpu-mpi", [[*mpirun, str(ranks), mpi, "sums"]], ["mpirun", mpi]),
+        Part("cpu-mpi-many", [[*mpirun, str(n), mpi, "many"] for n in range(2, ranks + 1)], ["mpirun", mpi]),
+        scripted("cpu-python", "numpy"),
+        scripted("cpu-groups", "torch", "pandas", "scipy"),
+        scripted("cpu-running", "torch", "pandas"),
         Part(
             "cpu-command", [[sys.executable, HERE / "command.py", command]], [command, "datamash", "time"], ("numpy",)
         ),
+        *(
+            scripted(f"{device}-{name}", "torch", "numpy")
+            for device in ("gpu", "cpu")
+            for name in ("axes", "functions", "rows", "products", "quantiles", "sums", "add_all")
+        ),
+        *(scripted(f"{device}-models", "torch", "transformers") for device in ("gpu", "cpu")),
     ]
 
 

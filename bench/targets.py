@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 FLOATS = ("f32", "f64")
 F32 = ("f32",)
+F64 = ("f64",)
 WORDS = ("short words", "long words", "one word")
 
 
@@ -31,7 +32,7 @@ GPU = [
     Target("`sum`", "sum", 1.08, 2**28, "CUB, reproducible"),
     Target("`dot`", "dot", 1, 2**28, "cuBLAS"),
     Target("`norm`", "norm", 1.4, 2**28, "cuBLAS", F32),
-    Target("`norm`", "norm", 1.1, 2**28, "cuBLAS", ("f64",)),
+    Target("`norm`", "norm", 1.1, 2**28, "cuBLAS", F64),
     Target("`stats`", "stats", 1.9, 2**28, "Thrust"),
     Target("`sum` of 2^16", "sum", 1.2, 2**16, "CUB"),
     Target("`dot` of 2^16", "dot", 1.2, 2**16),
@@ -180,7 +181,7 @@ GPU_FUNCTIONS = [
         for name in FUNCTIONS
     ),
     *(
-        Target(f"`{name}`", f"function {name}", 0.7 if name in ("exp", "log") else None, types=("f64",))
+        Target(f"`{name}`", f"function {name}", 0.7 if name in ("exp", "log") else None, types=F64)
         for name in FUNCTIONS
     ),
 ]
@@ -222,8 +223,107 @@ MPI = [
     Target("One element a rank", "mpi::sum", None, 1, figure="time"),
 ]
 COMMAND = [
-    Target("`stats` of 10^7 lines", "stats of text", 5, types=("f64",)),
+    Target("`stats` of 10^7 lines", "stats of text", 5, types=F64),
     Target("`stats` of 1 GiB in .npy", "stats of .npy", 4),
     Target("`words count` of 200 MB", "words count", 20, types=WORDS[:1]),
 ]
 WORST_DATA = [Target(data.capitalize(), f"*, {data}", 3, figure="slowdown") for data in HARD_DATA]
+GPU_PRODUCTS = [
+    *(
+        Target(f"n = {n:,}", f"matmul of n = {n}", goal, peer="SGEMM", types=F32)
+        for n, goal in ((1024, 0.7), (4096, 0.85), (8192, 0.7))
+    ),
+    Target("8,192 x 768 by 768 x 3,072", "matmul of 8192 x 768 by 768 x 3072", 0.85, types=F32),
+    Target("4,096 x 768 by 768 x 50,257", "matmul of 4096 x 768 by 768 x 50257*", types=F32),
+    Target("4,096 x 50,257 by 50,257 x 768", "matmul of 4096 x 50257 by 50257 x 768", types=F32),
+    Target("8 x 768 by 768 x 50,257", "matmul of 8 x 768 by 768 x 50257*", types=F32),
+    Target("Attention's queries by keys", "matmul of queries by keys", types=F32),
+    Target("Attention's weights by values", "matmul of causal attention by values", types=F32),
+    Target("16,384² by a vector", "matrix by vector", 1, types=F32),
+    Target("n = 4,096", "matmul of n = 4096", peer="bf16 tensor cores", types=("bf16",)),
+    Target("n = 4,096", "matmul of n = 4096", types=F64),
+]
+CPU_PRODUCTS = [
+    Target("n = 2,048", "matmul of n = 2048", 0.35, peer="SGEMM", types=F32),
+    Target("512 x 768 by 768 x 3,072", "matmul of 512 x 768 by 768 x 3072*", types=F32),
+    Target("Attention's queries by keys", "matmul of queries by keys", types=F32),
+    Target("4,096² by a vector", "matrix by vector", types=F32),
+    Target("n = 1,024", "matmul of n = 1024", types=F64),
+]
+WORST_PRODUCTS = [
+    Target(kind.capitalize(), f"matmul of {kind} matrices", 10, types=F32, figure="slowdown")
+    for kind in ("triangular", "one-hot", "integer-valued", "nearly inverse", "mostly zero", "outlying", "not finite")
+]
+STEPS = {"forward pass": 2, "training step": 3, "decoding step": None}
+GPU_MODELS = [
+    *(
+        Target(step.capitalize(), f"GPT-2 {step}", goal, peer="PyTorch", types=F32, figure="slowdown")
+        for step, goal in STEPS.items()
+    ),
+    *(
+        Target(step.capitalize(), f"GPT-2 {step}", peer="PyTorch in bf16", types=F32, figure="slowdown")
+        for step in ("forward pass", "training step")
+    ),
+    Target("Forward pass", "GPT-2 forward pass", types=("bf16",), figure="slowdown"),
+]
+CPU_MODELS = [Target(step.capitalize(), f"GPT-2 {step}", types=F32, figure="slowdown") for step in STEPS]
+FIRST_STEPS = [
+    Target(f"The first {step}", f"first GPT-2 {step}", types=F32, figure="time")
+    for step in ("forward pass", "training step")
+]
+GPU_NORMS = [
+    Target(f"300 tensors of 2^{power}", f"norm of 300 tensors of 2^{power}", goal, types=F32)
+    for power, goal in ((10, None), (18, 1), (22, None))
+]
+CPU_NORMS = [Target("300 tensors of 2^18", "norm of 300 tensors of 2^18", types=F32)]
+GPU_RUNNING = [
+    Target("`cumsum` from C++, uniform data", "cumsum", 0.75, types=F32),
+    Target("The same, normal data", "cumsum of normal data", 0.75, types=F32),
+    Target("`cumsum` from C++, uniform data", "cumsum", types=F64),
+    Target("`cumsum` of rows of 4,096", "cumsum of rows of width 4096", 1, types=F32),
+    Target("`cumsum` of 4,096 columns", "cumsum of columns of width 4096", 10, types=F32),
+    *(
+        Target(f"`{name}` of windows of 20", f"{name} of windows of 20", types=F32)
+        for name in ("mean", "variance", "max")
+    ),
+    *(Target(f"`variance` of windows of {w:,}", f"variance of windows of {w}", types=F32) for w in (1000, 100_000)),
+]
+CPU_RUNNING = [
+    *(
+        Target(f"`cumsum`, {label}, to {peer}", "Python cumsum", goal, size, peer)
+        for peer, goal in (("NumPy", 1), ("PyTorch", None))
+        for size, label in SIZES.items()
+    ),
+    *(
+        Target(f"`variance` of windows of {w:,}, {SIZES[size]}, to pandas", f"variance of windows of {w}", 1, size)
+        for w, size in ((20, 10**6), (1000, 10**6), (100_000, 10**6), (20, 2**26))
+    ),
+    *(Target(f"`median`, {label}, to NumPy", "median", 2, size, "NumPy") for size, label in SIZES.items()),
+    *(Target(f"`median` of {kind}, 10^6, at worst", f"median of {kind} of width *") for kind in ("rows", "columns")),
+]
+WORST_RUNNING = [
+    Target(f"{label}, {data}", f"{work}: {data}", goal, figure="slowdown")
+    for label, work, goal in (("`cumsum`", "cumsum", 4), ("`variance` of windows", "variance of windows of 20", 10))
+    for data in ("constant", "ties", "NaNs", "cancelling", "nearly constant", "cancelling widely")
+] + [Target("`median`, the worst of five kinds", "median: *", 4, figure="slowdown")]
+GPU_QUANTILES = [
+    Target("`median`", "median", 8, types=F32),
+    Target("`median`", "median", types=("bf16", "f64")),
+    Target("`median` of rows of 4,096", "median of rows of width 4096", 2, types=F32),
+    Target("`median` of rows of 32", "median of rows of width 32", types=F32),
+    Target("`median` of 4,096 columns", "median of columns of width 4096", types=F32),
+    *(Target(f"{count} quantiles, beside a sort", f"{count} quantiles", types=F32) for count in (3, 99)),
+]
+GPU_SUMS = [
+    Target("`add` of an array", "ArrayAccumulator.add of an array", 0.7),
+    Target("`add` along the first axis, at worst", "ArrayAccumulator.add of * rows", 0.7),
+    *(Target(f"`add` along rows of {w:,}", f"ArrayAccumulator.add along rows of {w}", 0.7) for w in (32, 4096)),
+    Target("The same over 100 binades", "ArrayAccumulator.add along rows of 4096, over 100 binades"),
+    Target("The same over 1,000 binades", "ArrayAccumulator.add * over 1000 binades", types=F64),
+    Target("`mean`", "ArrayAccumulator.mean"),
+]
+MANY_MPI = [
+    Target(f"100 sums of one element, {n} ranks", f"mpi::sum of 100 fields on {n} ranks", 5, 100, None, F64, "slowdown")
+    for n in (2, 3, 4)
+]
+GLOO = [Target(f"2^24 f32, {n} ranks", f"all_reduce on {n} ranks", 8, types=F32, figure="slowdown") for n in (2, 4)]
