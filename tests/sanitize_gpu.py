@@ -70,7 +70,7 @@ def jobs():
     yield from python_jobs()
     yield from command_jobs()
     yield "mpi", ["mpiexec", "--oversubscribe", "-n", "3", BUILD / "tests/mpi_tests"]
-    for program in ("engine", "functions", "words", "cuda", "labs"):
+    for program in ("engine", "functions", "products", "running", "quantiles", "sums", "c", "words", "cuda", "labs"):
         yield from gtest_jobs(program)
 
 
