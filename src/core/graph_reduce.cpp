@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "core/convert.hpp"
 #include "core/distance.hpp"
 #include "core/node.hpp"
 #include "core/operation.hpp"
@@ -84,6 +85,24 @@ Graph depth_of(const Graph& x) {
   return step(Op::add, step(Op::subtract, number(-1), wide).cast(Type::u64), step(Op::less, wide, number(0)));
 }
 
+/// `distance_between`, but for integers in a type that is no wider than it has to be, and in as few steps.
+Graph narrow_distance(const Graph& x, const Graph& y) {
+  const auto size_of_gap = [&](Type type) { return step(Op::abs, step(Op::subtract, x.cast(type), y.cast(type))); };
+  if (is_float(x.type()) || is_float(y.type())) return size_of_gap(distance_type(x.type(), y.type()));
+  const int width = std::max(size_of(x.type()), size_of(y.type()));
+  const auto gap_in = [&](Type type) { return gap_between(x.cast(type), y.cast(type)); };
+  if (is_unsigned(x.type()) && is_unsigned(y.type())) return gap_in(integer_type(width, false));
+  if (width < 8) return size_of_gap(integer_type(2 * width, true));
+  if (x.type() == Type::u64 || y.type() == Type::u64) {
+    return step(Op::add, gap_in(Type::u64), gap_between(depth_of(x), depth_of(y)));
+  }
+  // From 2^63 on it has wrapped round, and a cast would saturate.
+  const Graph gap = gap_in(Type::i64);
+  const Graph beyond = step(Op::subtract, gap, number(lowest<i64>)).cast(Type::u64);
+  return step(Op::where, step(Op::less, gap, number(0)), step(Op::add, beyond, number(u64{1} << 63)),
+              gap.cast(Type::u64));
+}
+
 /// The largest distances, made to fail if one has wrapped round: by adding a dot product that is 0, or else too large.
 Graph refusing_wraps(const Graph& largest, const Graph& x, const Graph& y, const Selection& selection) {
   const Graph& other = x.type() == Type::u64 ? y : x;
@@ -101,7 +120,8 @@ void as_maximum(Node& node, const Graph& x, const Graph& y, std::optional<Graph>
     const Graph numbers = step(Op::logical_not, step(Op::logical_or, step(Op::isnan, x), step(Op::isnan, y)));
     present = present ? step(Op::logical_and, *present, numbers) : numbers;
   }
-  const Graph distance = distance_between(x, y);
+  const Graph distance = narrow_distance(x, y);
+  if (!is_float(node.type)) node.type = distance.type();
   node.reduction = reducing.form ? Reduction::farthest : Reduction::max;
   node.operands[1] = node.operands[2] = nullptr;
   node.operands[0] = (present ? step(Op::where, *present, distance, number(0)) : distance).node();
@@ -152,9 +172,10 @@ Graph reduction_of(Reduction reduction, std::span<const Graph> operands, const S
                      .device = node.device,
                      .constant = static_cast<u64>(length)});
   }
+  const Type type = node.type;
   if (reduction == Reduction::max_abs_diff) as_maximum(node, x, y, selection.where, reducing);
   node.reducing = std::make_shared<const Reducing>(std::move(reducing));
-  const Type type = std::exchange(node.type, finished_type(node.type));
+  node.type = finished_type(node.type);
   const Graph reduced = graph_of(std::move(node)).cast(type);
   return reduction == Reduction::max_abs_diff ? refusing_wraps(reduced, x, y, selection) : reduced;
 }
@@ -162,9 +183,7 @@ Graph reduction_of(Reduction reduction, std::span<const Graph> operands, const S
 }  // namespace
 
 Graph distance_between(const Graph& x, const Graph& y) {
-  const Type type = distance_type(x.type(), y.type());
-  if (is_float(type)) return step(Op::abs, step(Op::subtract, x.cast(type), y.cast(type)));
-  return step(Op::add, gap_between(x.cast(type), y.cast(type)), gap_between(depth_of(x), depth_of(y)));
+  return narrow_distance(x, y).cast(distance_type(x.type(), y.type()));
 }
 
 Graph Graph::reduce(Reduction reduction, std::span<const Graph> operands, const Selection& selection,

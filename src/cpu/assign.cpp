@@ -22,7 +22,8 @@ void assign_range(const Plan& plan, Range range) {
   const bool alone = plan.outputs.size() == 1;
   Arena arena;
   const std::pmr::vector<Strided> outputs(plan.outputs.begin(), plan.outputs.end(), &arena);
-  Evaluator evaluator(plan.program, static_cast<int>(std::min<i64>(tuning::tile, range.end - range.begin)), !alone);
+  const int longest = tuning::tile * (reads_little(plan.program) ? 2 : 1);
+  Evaluator evaluator(plan.program, static_cast<int>(std::min<i64>(longest, range.end - range.begin)), !alone);
   Tiles tiles(plan, range);
   for (Tile tile; tiles.next(tile, evaluator.longest());) {
     void* const destination = alone ? outputs[0].in_place(tile) : nullptr;

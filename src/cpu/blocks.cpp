@@ -2,14 +2,20 @@
 
 #include <numeric>
 
+#include "cpu/integers.hpp"
 #include "cpu/select.hpp"
 
 namespace vexact::detail::cpu {
 
-void Source::look_at_plan() {
+void Source::look_at_plan(bool may_be_narrow) {
   if (plan == nullptr) {
     own_plan_ = std::make_unique<Plan>(request.plan_of_arrays());
     plan = own_plan_.get();
+  } else if (std::optional<Program> narrow = may_be_narrow ? without_widening(request, plan->program) : std::nullopt) {
+    own_plan_ = std::make_unique<Plan>(*plan);
+    own_plan_->program = std::move(*narrow);
+    plan = own_plan_.get();
+    is_narrow = true;
   }
   const Program& program = plan->program;
   const bool long_runs = plan->sizes.back() >= tuning::long_run || plan->sizes.size() == plan->kept + 1;
@@ -36,7 +42,8 @@ void Blocks::begin_planned_run() {
 void Blocks::make_room() {
   if (request().masked || request().skip_nan) room_ = std::make_unique_for_overwrite<Room>();
   if (source_.in_place) return;
-  const i64 longest = tuning::reduced_tile_bytes / size_of(request().x_wide);
+  const i64 longest =
+      tuning::reduced_tile_bytes / size_of(request().x_wide) * (reads_little(source_.plan->program) ? 2 : 1);
   evaluator_ = std::make_unique<Evaluator>(source_.plan->program,
                                            static_cast<int>(std::min(longest, request().finish.length)), false);
 }
@@ -80,19 +87,26 @@ void Blocks::leave_out(Block& block) {
   const Request& asked = request();
   const auto* where = asked.masked ? static_cast<const u8*>(evaluator_->result(asked.is_pair() ? 2 : 1)) : nullptr;
   if (zeros_allowed_) {
-    const Blanked to{room_->x, asked.is_pair() ? room_->y : nullptr, room_->words_kept};
+    const Blanked to{room_->x, asked.is_pair() ? room_->y : nullptr, room_->words_kept, false};
     skipped_ += blank_skipped(to, where, asked.skip_nan, asked.x_wide, block.x, block.y, block.size);
     block.x = room_->x;
     block.y = asked.is_pair() ? room_->y : room_->x;
+    return;
+  }
+  // Where NaNs are common, they are not looked for before packing.
+  if (thinned_ && !asked.masked && !asked.is_pair()) {
+    const int size = pack_kept(room_->x, block.x, nullptr, width_, block.size);
+    thinned_ = size < block.size;
+    skipped_ += std::exchange(block.size, size) - size;
+    block.x = block.y = room_->x;
     return;
   }
   const int skipped = mark_kept(room_->kept, where, asked.skip_nan, asked.x_wide, block.x, block.y, block.size);
   thinned_ = skipped > 0;
   if (!thinned_) return;
   skipped_ += skipped;
-  const int width = size_of(asked.x_wide);
-  if (asked.is_pair()) pack_kept(room_->y, block.y, room_->kept, width, block.size);
-  block.size = pack_kept(room_->x, block.x, room_->kept, width, block.size);
+  if (asked.is_pair()) pack_kept(room_->y, block.y, room_->kept, width_, block.size);
+  block.size = pack_kept(room_->x, block.x, room_->kept, width_, block.size);
   block.x = room_->x;
   block.y = asked.is_pair() ? room_->y : room_->x;
 }
@@ -106,6 +120,10 @@ const i64* Blocks::indices() {
     std::iota(indices_.begin(), indices_.end(), tile_.first - origin_);
   } else {
     source_.index->gather(indices_.data(), tile_);
+  }
+  if (thinned_ && !request().masked && !request().is_pair()) {
+    const void* const x = source_.in_place ? x_ - i64{tile_.count} * width_ : evaluator_->result(0);
+    mark_kept(room_->kept, nullptr, true, request().x_wide, x, x, tile_.size());
   }
   if (thinned_) pack_kept(indices_.data(), indices_.data(), room_->kept, sizeof(i64), tile_.size());
   return indices_.data();

@@ -38,8 +38,12 @@ struct Block {
 /// What all the threads of a request share.
 class Source {
  public:
-  explicit Source(const Request& request) : request(request), plan(request.plan ? &*request.plan : nullptr) {
-    if (plan != nullptr || !is_contiguous(request.arrays[0]) || !is_contiguous(request.arrays[1])) look_at_plan();
+  explicit Source(const Request& request) : Source(request, request.work == Work::extremes) {}
+
+  /// If it `may_be_narrow`, the kernels must be ready for that.
+  Source(const Request& request, bool may_be_narrow) : request(request), plan(request.plan ? &*request.plan : nullptr) {
+    if (plan != nullptr || !is_contiguous(request.arrays[0]) || !is_contiguous(request.arrays[1]))
+      look_at_plan(may_be_narrow);
   }
 
   Source(const Source&) = delete;
@@ -52,13 +56,15 @@ class Source {
   const Plan* plan;
   /// The operands are arrays whose runs are worth reading where they lie.
   bool in_place = true;
+  /// They are integers that come as they are, and not in their wide type.
+  bool is_narrow = false;
   /// Threads' shares of a result begin at multiples of this.
   i64 granule = tuning::enclose_block;
   /// Absent if the elements come in the order of their indices.
   std::optional<Strided> index;
 
  private:
-  void look_at_plan();
+  void look_at_plan(bool may_be_narrow);
 
   std::unique_ptr<Plan> own_plan_;
 };
@@ -76,6 +82,9 @@ class Blocks {
   [[nodiscard]] Work work() const { return work_of(request().work, side_); }
   [[nodiscard]] Type x_wide() const { return side_ == Side::y ? request().y_wide : request().x_wide; }
   [[nodiscard]] Type y_wide() const { return side_ == Side::x ? request().x_wide : request().y_wide; }
+  [[nodiscard]] bool is_narrow() const { return source_.is_narrow; }
+  /// The type that x comes in.
+  [[nodiscard]] Type x_read() const { return is_narrow() ? request().x_type : x_wide(); }
 
   /// Goes to a range of one result's elements. With one side of a pair, both of a block's operands are that one.
   void start(i64 result, Range range, Side side = Side::both) {
@@ -137,7 +146,7 @@ class Blocks {
     tile_ = {range_.begin, static_cast<int>(std::min<i64>(limit, run_end_ - range_.begin))};
     check_interrupt(tile_.first, tile_.count);
     range_.begin += tile_.count;
-    const i64 bytes = i64{tile_.count} * size_of(request().x_wide);
+    const i64 bytes = i64{tile_.count} * width_;
     block.size = tile_.count;
     block.x = std::exchange(x_, x_ + bytes);
     block.y = std::exchange(y_, y_ + bytes);
@@ -148,7 +157,7 @@ class Blocks {
 
   void begin_run() {
     if (source_.plan != nullptr) return begin_planned_run();
-    const i64 skipped = range_.begin * size_of(request().x_wide);
+    const i64 skipped = range_.begin * width_;
     x_ = static_cast<const std::byte*>(request().arrays[0].data) + skipped;
     y_ = static_cast<const std::byte*>(request().arrays[1].data) + skipped;
     run_end_ = range_.end;
@@ -162,6 +171,7 @@ class Blocks {
 
   const Source& source_;
   const bool ordered_ = !source_.index;
+  const int width_ = size_of(is_narrow() ? request().x_type : request().x_wide);
   const int lead_ = tuning::prefetch_bytes();
   std::unique_ptr<Room> room_;
   std::unique_ptr<Evaluator> evaluator_;

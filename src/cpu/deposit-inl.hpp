@@ -60,7 +60,7 @@ struct Deposit {
 template <bool Products>
 HWY_NOINLINE void deposit(Block& block, LongSum& sum) {
   const Deposit<Products> part{sum};
-  sweep<f64>(block, part);
+  compact_sweep<f64>(block, part);
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE

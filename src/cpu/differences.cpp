@@ -4,6 +4,7 @@
 
 #include "core/visit.hpp"
 #include "cpu/blocks.hpp"
+#include "cpu/integers.hpp"
 #include "cpu/passes.hpp"
 #include "cpu/targets.hpp"
 
@@ -41,41 +42,58 @@ class LargestGap {
   Vec<SignedBits<T>> largest_;
 };
 
-template <class X, class Y>
+template <class T>
 void distance_blocks(Blocks& blocks, Distance& distance) {
   for (Block block; blocks.next(block, tuning::enclose_block);) {
-    if constexpr (is_real<X>) {
-      LargestGap<X> gap;
-      sweep<X>(block, gap);
-      distance.merge(gap.distance());
-    } else {
-      for (int i = 0; i < block.size; ++i) {
-        distance.add(static_cast<const X*>(block.x)[i], static_cast<const Y*>(block.y)[i], false);
-      }
-    }
+    LargestGap<T> gap;
+    sweep<T>(block, gap);
+    distance.merge(gap.distance());
   }
 }
 
-template <bool Ordered, class Actual, class X, class Y>
-void compare_blocks(Blocks& blocks, const Tolerance& given, Differences& result) {
+/// Counts ulps in another type than the wide one. A loop of its own spares a copy of `compare_blocks` for each.
+using UlpsLoop = void (*)(const Block& block, u64* ulps);
+
+template <class Actual, class T>
+void count_ulps(const Block& block, u64* __restrict ulps) {
+  for (int i = 0, count = block.size; i < count; ++i) {
+    ulps[i] = Pair<Actual>::ulps_between(static_cast<const T*>(block.x)[i], static_cast<const T*>(block.y)[i]);
+  }
+}
+
+/// With `Apart`, the ulps are those that `count_apart` finds.
+template <bool Ordered, bool Apart, class X, class Y>
+void compare_blocks(Blocks& blocks, const Tolerance& given, UlpsLoop count_apart, Differences& result) {
+  using Measured = Pair<Choose<is_real<X>, X, i64>>;
   // Copies, which the compiler knows that nothing else writes.
-  const Tolerance tolerance = given;
+  const Tolerance tolerance{given.rtol, given.atol, given.max_ulps, given.use_ulps && !Apart, given.nan_differs};
+  const bool use_ulps = given.use_ulps;
+  HWY_ALIGN u64 ulps[Apart ? tuning::compare_block : 1];
   Differences found = result;
   for (Block block; blocks.next(block, tuning::compare_block);) {
     const auto* x = static_cast<const X*>(block.x);
     const auto* y = static_cast<const Y*>(block.y);
     const i64 least = Ordered ? 0 : blocks.least_index();
-    const bool may_tie = !Ordered && found.may_be_changed_by<false>(Pair<Actual>(X{}, Y{}, tolerance), least);
+    const bool may_tie = !Ordered && found.may_be_changed_by<false>(Measured(X{}, Y{}, tolerance), least);
     if (same_type<X, Y> && found.absolute.found() && !tolerance.nan_differs && !may_tie &&
         std::memcmp(x, y, block.size * sizeof(X)) == 0) {
       continue;
     }
+    if (Apart) count_apart(block, ulps);
+    const auto pair_at = [&](int i) __attribute__((always_inline)) {
+      Measured pair(x[i], y[i], tolerance);
+      if (Apart) {
+        pair.ulps = ulps[i];
+        pair.matches |= pair.finite & use_ulps & (pair.ulps <= tolerance.max_ulps);
+      }
+      return pair;
+    };
     // A loop with no branches, which vectorises, settles a block that holds neither a record nor the first mismatch.
     const int count = block.size;
     i64 mismatches = 0;
     i64 records = 0;
     for (int i = 0; i < count; ++i) {
-      const Pair<Actual> pair(x[i], y[i], tolerance);
+      const Measured pair = pair_at(i);
       mismatches += pair.matches ? 0 : 1;
       records += found.may_be_changed_by<Ordered>(pair, least) ? 1 : 0;
     }
@@ -84,28 +102,38 @@ void compare_blocks(Blocks& blocks, const Tolerance& given, Differences& result)
       continue;
     }
     const i64* const index = blocks.indices();
-    for (int i = 0; i < count; ++i) found.add<Ordered>(Pair<Actual>(x[i], y[i], tolerance), index[i]);
+    for (int i = 0; i < count; ++i) found.add<Ordered>(pair_at(i), index[i]);
   }
   found.skipped += blocks.skipped();
   result = found;
 }
 
+template <bool Apart, class X, class Y = X>
+void compare_in_order(Blocks& blocks, const Tolerance& tolerance, UlpsLoop count_apart, Differences& found) {
+  const auto loop = blocks.is_ordered() ? compare_blocks<true, Apart, X, Y> : compare_blocks<false, Apart, X, Y>;
+  loop(blocks, tolerance, count_apart, found);
+}
+
+template <class T>
+void compare_reals(Blocks& blocks, Type actual, const Tolerance& tolerance, Differences& found) {
+  visit(actual, [&]<class Actual>(Actual) {
+    if constexpr (same_type<Actual, T>) {
+      compare_in_order<false, T>(blocks, tolerance, nullptr, found);
+    } else {
+      using Steps = Choose<(is_real<Actual> || is_narrow<Actual>) && sizeof(Actual) < sizeof(T), Actual, i64>;
+      compare_in_order<true, T>(blocks, tolerance, count_ulps<Steps, T>, found);
+    }
+  });
+}
+
 }  // namespace
 
 void distance_share(Blocks& blocks, Distance& distance) {
-  visit_wide(blocks.request().x_wide, blocks.request().y_wide,
-             [&]<class X, class Y>(X, Y) { distance_blocks<X, Y>(blocks, distance); });
+  (blocks.x_wide() == Type::f32 ? distance_blocks<f32> : distance_blocks<f64>)(blocks, distance);
 }
 
 void compare_share(Blocks& blocks, Type actual, const Tolerance& tolerance, Differences& found) {
-  visit_wide(blocks.request().x_wide, blocks.request().y_wide, [&]<class X, class Y>(X, Y) {
-    visit(actual, [&]<class Actual>(Actual) {
-      constexpr bool is_float = is_real<Actual> || is_narrow<Actual>;
-      using Steps = Choose<is_float && is_real<X> && sizeof(Actual) <= sizeof(X), Actual, i64>;
-      (blocks.is_ordered() ? compare_blocks<true, Steps, X, Y> : compare_blocks<false, Steps, X, Y>)(blocks, tolerance,
-                                                                                                     found);
-    });
-  });
+  (blocks.x_wide() == Type::f32 ? compare_reals<f32> : compare_reals<f64>)(blocks, actual, tolerance, found);
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE
@@ -119,15 +147,24 @@ HWY_EXPORT(compare_share);
 
 Distance distance(const Request& request) {
   Distance all;
-  fold_on_threads(Source(request), {0, {0, request.finish.length}}, all,
-                  [](Blocks& blocks, Distance& part) { HWY_DYNAMIC_DISPATCH(distance_share)(blocks, part); });
+  fold_on_threads(Source(request, true), {0, {0, request.finish.length}}, all, [](Blocks& blocks, Distance& part) {
+    is_float(blocks.x_read()) ? HWY_DYNAMIC_DISPATCH(distance_share)(blocks, part)
+                              : find_integer_distance(blocks, part);
+  });
   return all;
 }
 
 Differences compare(const Request& request, Type actual, const Tolerance& tolerance) {
   Differences all;
   fold_on_threads(Source(request), {0, {0, request.finish.length}}, all, [&](Blocks& blocks, Differences& part) {
-    HWY_DYNAMIC_DISPATCH(compare_share)(blocks, actual, tolerance, part);
+    visit_wide(request.x_wide, request.y_wide, [&]<class X, class Y>(X, Y) {
+      if constexpr (is_real<X>) {
+        HWY_DYNAMIC_DISPATCH(compare_share)(blocks, actual, tolerance, part);
+      } else {
+        // No target has vectors for their distances, so one copy will do.
+        HWY_NAMESPACE::compare_in_order<false, X, Y>(blocks, tolerance, nullptr, part);
+      }
+    });
   });
   return all;
 }

@@ -6,6 +6,7 @@
 #include "core/visit.hpp"
 #include "cpu/blocks.hpp"
 #include "cpu/error_budget.hpp"
+#include "cpu/integers.hpp"
 #include "cpu/passes.hpp"
 #include "cpu/targets.hpp"
 
@@ -14,6 +15,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/extremes-inl.hpp"
+#include "cpu/specials-inl.hpp"
 #include "cpu/sweep-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -212,6 +214,21 @@ struct Unneeded {
 template <class T, Work Terms, class Turn>
 using SumOf = Choose<same_type<T, f32>, WideSum<Terms, Turn>, AnchoredSum<Terms, Turn>>;
 
+/// Goes on from a block whose sums failed. If that is for a NaN or an infinity, no result depends on them any more.
+template <class T>
+HWY_NOINLINE void go_on_without_sums(Blocks& blocks, Block block, Estimate& estimate) {
+  const Work work = blocks.work();
+  // After a NaN, all that can be left to do is to count, or to find one with a lower index.
+  const bool nan_ends =
+      !blocks.request().masked && !blocks.request().skip_nan && (!needs_extremes(work) || blocks.is_ordered());
+  do {
+    estimate.specials |= look_for_specials<T>(block, work, estimate.extremes);
+    if (estimate.specials == 0) return;
+  } while (!(nan_ends && (estimate.specials & special::nan) != 0) && blocks.next(block, tuning::enclose_block));
+  estimate.sum = estimate.products = {};
+  estimate.skipped += blocks.skipped();
+}
+
 template <class T, Work Kept>
 void enclose_blocks(Blocks& blocks, Estimate& estimate) {
   constexpr bool beside_squares = same_type<T, f32> && Kept == Work::stats;
@@ -252,7 +269,8 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
         break;
       }
     }
-    if (!estimate.is_finite()) return;
+    if (!estimate.is_finite()) [[unlikely]]
+      return go_on_without_sums<T>(blocks, block, estimate);
   }
   estimate.skipped += blocks.skipped();
 }
@@ -273,7 +291,10 @@ namespace vexact::detail::cpu {
 
 HWY_EXPORT(enclose_share);
 
-void enclose(Blocks& blocks, Estimate& estimate) { HWY_DYNAMIC_DISPATCH(enclose_share)(blocks, estimate); }
+void enclose(Blocks& blocks, Estimate& estimate) {
+  if (blocks.is_narrow()) return find_integer_extremes(blocks, estimate.extremes);
+  HWY_DYNAMIC_DISPATCH(enclose_share)(blocks, estimate);
+}
 
 }  // namespace vexact::detail::cpu
 #endif

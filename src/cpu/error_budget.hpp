@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "core/work.hpp"
 
 namespace vexact::detail::cpu {
@@ -43,14 +45,18 @@ struct Estimate {
   ErrorBudget products;
   Extremes extremes;
   i64 skipped = 0;
+  /// As in `Bounds`. If there are any, the sums count for nothing, and are finite unless some share gave up.
+  u32 specials = 0;
 
   [[nodiscard]] bool is_finite() const { return sum.is_finite() && products.is_finite(); }
 
   [[nodiscard]] Bounds bounds() const {
-    return {.sum = sum.enclosure(),
-            .products = products.enclosure(),
+    constexpr Enclosure unknown{std::numeric_limits<f64>::quiet_NaN(), 0, 0};
+    return {.sum = specials == 0 ? sum.enclosure() : unknown,
+            .products = specials == 0 ? products.enclosure() : unknown,
             .extremes = extremes,
             .skipped = skipped,
+            .specials = specials,
             .abandoned = !is_finite()};
   }
 
@@ -59,6 +65,7 @@ struct Estimate {
     products.merge(other.products);
     extremes.merge(other.extremes);
     skipped += other.skipped;
+    specials |= other.specials;
   }
 };
 

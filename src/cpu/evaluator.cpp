@@ -18,12 +18,11 @@ void fill(void* tile, const Step& constant, int count) {
   });
 }
 
-void spread(void* tile, const void* of_rows, Type type, int rows, int length) {
-  visit(type, [&]<class T>(T) {
-    for (int row = 0; row < rows; ++row) {
-      std::fill_n(static_cast<T*>(tile) + i64{row} * length, length, static_cast<const T*>(of_rows)[row]);
-    }
-  });
+bool repeats(const Layout& input, i64 row_length) {
+  if (input.is_uniform()) return true;
+  return row_length > 0 && input.axes.back().size == row_length &&
+         std::all_of(input.axes.begin(), input.axes.end() - 1,
+                     [](Axis axis) { return axis.stride == 0 || axis.size == 1; });
 }
 
 template <class Word>
@@ -38,13 +37,17 @@ void pick(const Table& table, const i64* indices, const i64* offsets, Word missi
 
 }  // namespace
 
-Evaluator::Evaluator(const Program& program, int longest, bool detach_results)
+bool reads_little(const Program& program) {
+  return std::ranges::all_of(program.inputs, [](const Layout& input) { return size_of(input.type) <= 2; });
+}
+
+Evaluator::Evaluator(const Program& program, int longest, bool detach_results, i64 row_length)
     : program_(program),
       longest_(longest),
       inputs_(program.inputs.begin(), program.inputs.end()),
       slots_(program.steps.size()) {
   const std::size_t buffer_bytes = divide_up(longest * i64{sizeof(f64)}, cache_line) * cache_line;
-  const std::size_t bytes = assign_buffers(detach_results) * buffer_bytes;
+  const std::size_t bytes = assign_buffers(detach_results, row_length) * buffer_bytes;
   std::size_t space = bytes + cache_line;
   memory_ = std::make_unique_for_overwrite<std::byte[]>(space);
   void* buffers = memory_.get();
@@ -64,7 +67,7 @@ Evaluator::Evaluator(const Program& program, int longest, bool detach_results)
 }
 
 /// A buffer is reused once its step's last reader has run, so a long program still works within the cache.
-int Evaluator::assign_buffers(bool detach_results) {
+int Evaluator::assign_buffers(bool detach_results, i64 row_length) {
   const int steps = static_cast<int>(slots_.size());
   for (int i = 0; i < steps; ++i) {
     for (const int operand : program_.steps[i].operands) {
@@ -80,7 +83,8 @@ int Evaluator::assign_buffers(bool detach_results) {
     const Step& step = program_.steps[i];
     Slot& slot = slots_[i];
     slot.detached = detach_results && slot.last_reader == steps;
-    slot.uniform = step.kind == Kind::constant || (step.kind == Kind::load && program_.inputs[step.input].is_uniform());
+    slot.uniform =
+        step.kind == Kind::constant || (step.kind == Kind::load && repeats(program_.inputs[step.input], row_length));
     if (slot.uniform || spare.empty()) {
       slot.buffer = buffers++;
     } else {
@@ -118,7 +122,7 @@ void Evaluator::run(const Tile& tile, void* destination, RowFolder* folder, int 
     } else if (step.kind == Kind::reduce) {
       slot.value = folder->reduce(static_cast<int>(i), {operand(0), operand(1), operand(2)}, rows);
     } else if (step.kind == Kind::spread) {
-      spread(slot.own, operand(0), step.type, rows, tile.size() / rows);
+      spread(slot.own, operand(0), size_of(step.type), rows, tile.size() / rows);
     } else if (step.kind == Kind::gather) {
       gather(step, slot.own, tile.size());
     } else if (!slot.uniform) {

@@ -19,12 +19,16 @@ class RowFolder {
   ~RowFolder() = default;
 };
 
+/// Whether no input has more than two bytes to an element, so that tiles can be twice as long.
+bool reads_little(const Program& program);
+
 /// Runs a program on one tile at a time, for one thread. Adjacent elements of an input are read where they lie.
 class Evaluator {
  public:
   /// Tiles hold up to `longest` elements. With `detach_results`, no result points into an input, so it stays valid
   /// while the inputs are overwritten.
-  Evaluator(const Program& program, int longest, bool detach_results);
+  /// If every tile is whole rows of one `row_length`, an input that is the same for each row is read only once.
+  Evaluator(const Program& program, int longest, bool detach_results, i64 row_length = 0);
 
   [[nodiscard]] int longest() const { return longest_; }
   [[nodiscard]] std::span<const Strided> inputs() const { return inputs_; }
@@ -46,11 +50,11 @@ class Evaluator {
     int last_reader = 0;
     /// A load that must not point into its input.
     bool detached = false;
-    /// The same for every element, and so filled once.
+    /// The same for every tile, and so filled once.
     bool uniform = false;
   };
 
-  int assign_buffers(bool detach_results);
+  int assign_buffers(bool detach_results, i64 row_length);
   void gather(const Step& step, void* result, int count) const;
 
   const Program& program_;

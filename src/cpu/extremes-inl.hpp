@@ -14,25 +14,34 @@
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
 
+/// The first place that has just these bits, or `count`.
+template <class T>
+HWY_INLINE int place_of_bits(const T* x, int count, T value) {
+  using Word = hwy::MakeUnsigned<T>;
+  const Tag<Word> tag;
+  const auto wanted = bit_cast<Word>(value);
+  int i = 0;
+  for (; i + lanes<T> <= count; i += lanes<T>) {
+    const auto equal = hn::Eq(hn::BitCast(tag, hn::LoadU(Tag<T>(), x + i)), hn::Set(tag, wanted));
+    if (!hn::AllFalse(tag, equal)) return i + static_cast<int>(hn::FindFirstTrue(tag, equal));
+  }
+  while (i < count && bit_cast<Word>(x[i]) != wanted) ++i;
+  return i;
+}
+
 /// The lowest index of the block's elements that have just these bits.
 template <class T>
 i64 find_bits(const Block& block, T value) {
-  const Tag<Bits<T>> tag;
+  using Word = hwy::MakeUnsigned<T>;
   const T* x = static_cast<const T*>(block.x);
-  const auto wanted = bit_cast<Bits<T>>(value);
-  const auto matches = [&](int i) { return bit_cast<Bits<T>>(x[i]) == wanted; };
-  int i = 0;
-  for (; i + lanes<T> <= block.size; i += lanes<T>) {
-    if (!hn::AllFalse(tag, hn::Eq(hn::BitCast(tag, hn::LoadU(Tag<T>(), x + i)), hn::Set(tag, wanted)))) break;
-  }
-  while (i < block.size && !matches(i)) ++i;
-  return i < block.size ? block.from->lowest_index(i, block.size, matches) : no_index;
+  const auto matches = [&](int i) { return bit_cast<Word>(x[i]) == bit_cast<Word>(value); };
+  const int first = place_of_bits(x, block.size, value);
+  return first < block.size ? block.from->lowest_index(first, block.size, matches) : no_index;
 }
 
-/// Offers an element of the block, or a zero that may be in it. The minimum's keys have an `inversion` of all ones.
+/// Offers an element of the block, or a zero that may be in it, which has this key.
 template <class T>
-HWY_INLINE void offer_extreme(Greatest<i64>& best, const Block& block, T value, i64 inversion) {
-  const i64 key = key_of(value) ^ inversion;
+HWY_INLINE void offer_extreme(Greatest<i64>& best, const Block& block, T value, i64 key) {
   if (!best.found() || key > best.value ||
       (key == best.value && !block.from->is_ordered() && block.from->least_index() < best.index)) {
     best.merge({key, find_bits(block, value)});
@@ -69,7 +78,7 @@ class Limits {
     // The comparisons did not tell the zeros apart, so look for both, the more extreme first.
     const T zero = inversion != 0 ? -T{0} : T{0};
     for (const T candidate : {value == 0 ? zero : value, value == 0 ? -zero : value}) {
-      offer_extreme(best, block, candidate, inversion);
+      offer_extreme(best, block, candidate, key_of(candidate) ^ inversion);
       if (value != 0) break;
     }
   }

@@ -10,6 +10,7 @@
 
 #include <hwy/highway.h>
 
+#include "cpu/extremes-inl.hpp"
 #include "cpu/lanes.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -74,6 +75,10 @@ HWY_NOINLINE void greatest_in_rows(Panel panel, Keys<T, Thinned> keys, bool inde
     for (int i = 0; i < panel.count; ++i) greatest = greater_of(greatest, keys.at(first + i));
     best.key[lane] = greatest;
     if (!indexed) continue;
+    if (!Thinned && !(is_real<T> && greatest == highest<Key>)) {
+      best.index[lane] = place_of_bits(keys.x + first, panel.count, value_of_key<T>(greatest ^ keys.inversion));
+      continue;
+    }
     int index = panel.count;
     for (int i = 0; i < panel.count; ++i) {
       index = lesser(index, (keys.counts(first + i) & (keys.at(first + i) == greatest)) ? i : panel.count);

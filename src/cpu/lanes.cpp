@@ -83,7 +83,7 @@ class LanesOf final : public Lanes {
     load_.depth = load_.terms += given.rows;
 
     Panel panel = given;
-    const bool thinned = leave_out(panel);
+    const bool thinned = leave_out(panel) && request_.counts_kept;
     if (thinned) count_skipped(panel.rows, panel.count);
     if constexpr (is_real<T>) {
       if (needs_.sum) sum_columns<T, Work::sum>(panel, sum_, fresh);
@@ -104,7 +104,7 @@ class LanesOf final : public Lanes {
 
   void add_rows(const Panel& given) override {
     Panel panel = given;
-    const bool thinned = leave_out(panel);
+    const bool thinned = leave_out(panel) && request_.counts_kept;
     for (int row = 0; needs_.skipped && row < panel.rows; ++row) {
       const Bits<T>* const kept = kept_ + i64{row} * panel.count;
       Bits<T> count = 0;
@@ -178,8 +178,9 @@ class LanesOf final : public Lanes {
   }
 
   /// If any elements are left out: points the panel at a copy with zeros in their places, and sets `kept_`.
+  /// Sums alone have no need of that, and take the zeros for elements.
   bool leave_out(Panel& panel) {
-    const Blanked to{copy_[0], request_.is_pair() ? copy_[1] : nullptr, kept_};
+    const Blanked to{copy_[0], request_.is_pair() ? copy_[1] : nullptr, kept_, request_.counts_kept};
     if (!needs_.skipped || blank_skipped(to, panel.where, request_.skip_nan, request_.x_wide, panel.x, panel.y,
                                          panel.rows * panel.count) == 0) {
       return false;

@@ -61,6 +61,10 @@ class Exponents {
   hn::Vec<Words> low_;
 };
 
+HWY_NOINLINE inline void add_each(Dyadic& sum, const f64* totals, int count) {
+  for (int i = 0; i < count; ++i) sum.add(term_of(totals[i]));
+}
+
 enum class Terms : u8 { elements, rounded_products, product_errors };
 
 /// Sums a block's terms exactly, by cutting each into levels of 42 bits. `Count` is 0 if it is known only at run time.
@@ -101,7 +105,7 @@ class Levels {
       for (int i = 0; i < chains; ++i) steps[i] = hn::Sub(total_[level][i], anchor(level));
       totals[level] = sum_of(steps);
     }
-    for (int level = 0; level < count(); ++level) sum.add(term_of(totals[level]));
+    add_each(sum, totals, count());
   }
 
  private:
@@ -130,7 +134,7 @@ class Levels {
 template <class T, Terms Kind, int Count>
 HWY_NOINLINE void sweep_levels(Block& block, Places places, Dyadic& sum) {
   Levels<T, Kind, Count> levels(places);
-  sweep<T>(block, levels);
+  compact_sweep<T>(block, levels);
   levels.add_to(sum);
 }
 

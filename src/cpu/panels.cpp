@@ -4,16 +4,19 @@
 #include <bit>
 #include <utility>
 
-namespace vexact::detail::cpu {
+#include "cpu/integers.hpp"
 
-std::optional<Arrangement> Arrangement::of(const Request& request) {
+namespace vexact::detail::cpu {
+namespace {
+
+std::optional<Arrangement> arrange(const Request& request) {
   if (request.results() < 2 || request.finish.length == 0) return std::nullopt;
   const Plan& plan = request.planned();
   // Lanes take an element's place in the plan for its index.
   if (plan.index && merged(plan.reduced_axes(*plan.index)).size() > 1) return std::nullopt;
   const bool crosses_results = plan.crossed && plan.sizes.size() == plan.kept + 1;
   if (!plan.by_columns && !crosses_results && plan.length >= tuning::shortest_row) {
-    const bool anchors_pay = needs_products(request.work) && request.x_wide == Type::f64;
+    const bool anchors_pay = needs_products(request.work) && request.x_wide != Type::f32;
     if (plan.length > (anchors_pay ? tuning::longest_row_of_products : tuning::panel)) return std::nullopt;
     return Arrangement{plan.program, plan.length, 0, plan.sizes[plan.kept - 1]};
   }
@@ -30,6 +33,20 @@ std::optional<Arrangement> Arrangement::of(const Request& request) {
   return columns;
 }
 
+}  // namespace
+
+std::optional<Arrangement> Arrangement::of(const Request& request) {
+  std::optional<Arrangement> found = arrange(request);
+  if (!found || request.work != Work::extremes) return found;
+  if (found->width > 0 ? request.planned().index.has_value() : found->length < tuning::shortest_narrow_row)
+    return found;
+  if (std::optional<Program> narrow = without_widening(request, found->program)) {
+    found->program = std::move(*narrow);
+    found->is_narrow = true;
+  }
+  return found;
+}
+
 int Arrangement::batch_at(Range results) const {
   i64 left = results.end - results.begin;
   if (width > 0) left = std::min(left, width - results.begin % width);
@@ -42,9 +59,10 @@ int Arrangement::batch_at(Range results) const {
 Panels::Panels(const Request& request, const Needs& needs, const Arrangement& arrangement)
     : request_(request),
       arrangement_(arrangement),
+      evaluated_(tuning::evaluated_panel * (reads_little(arrangement.program) ? 2 : 1)),
       evaluator_(arrangement.program,
                  static_cast<int>(std::min<i64>(tuning::panel, request.results() * arrangement.length)), false),
-      lanes_(Lanes::make(request, needs)) {
+      lanes_(arrangement.is_narrow ? make_narrow_lanes(request, needs) : Lanes::make(request, needs)) {
   const Program& program = arrangement.program;
   if (needs.skipped ||
       !std::ranges::all_of(program.results, [&](int each) { return program.array_of(each) != nullptr; })) {
@@ -60,7 +78,7 @@ void Panels::fold(i64 first, int count, Range band) {
 
 void Panels::fold_rows(i64 first, int count) {
   const auto length = static_cast<int>(arrangement_.length);
-  const int most = std::max((x_ != nullptr ? tuning::panel : tuning::evaluated_panel) / length, 1);
+  const int most = std::max((x_ != nullptr ? tuning::panel : evaluated_) / length, 1);
   for (int row = 0; row < count; row += most) {
     lanes_->add_rows(read({(first + row) * length, length, std::min(most, count - row), length}));
   }
@@ -74,8 +92,7 @@ void Panels::fold_columns(i64 first, int count, Range band) {
   const i64 fitting = count == width ? std::min<i64>(tuning::few_lanes / count, (band.end - band.begin) / 8) : 1;
   const auto shared = static_cast<int>(std::bit_floor<u64>(std::max<i64>(fitting, 1)));
   const int lanes = shared * count;
-  const int most =
-      std::min(tuning::most_panel_rows, (x_ != nullptr ? tuning::panel : 2 * tuning::evaluated_panel) / lanes);
+  const int most = std::min(tuning::most_panel_rows, (x_ != nullptr ? tuning::panel : 2 * evaluated_) / lanes);
   for (i64 row = band.begin; row < band.end;) {
     const i64 left = band.end - row;
     const auto rows = static_cast<int>(std::clamp<i64>(left / shared, 1, most));

@@ -24,6 +24,8 @@ struct Arrangement {
   i64 width = 0;
   /// The results that lie evenly along the last axis that is kept.
   i64 run = 1;
+  /// As in `Source`.
+  bool is_narrow = false;
 };
 
 /// One thread's way through the batches.
@@ -43,6 +45,8 @@ class Panels {
 
   const Request& request_;
   const Arrangement& arrangement_;
+  /// The elements in a panel of rows that have to be worked out.
+  const int evaluated_;
   Evaluator evaluator_;
   std::unique_ptr<Lanes> lanes_;
   /// The operands, if they are just arrays, and nothing is left out of them.

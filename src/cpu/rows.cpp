@@ -5,28 +5,76 @@
 #include <algorithm>
 #include <vector>
 
+#include "cpu/lanes.hpp"
 #include "cpu/passes.hpp"
 
 namespace vexact::detail::cpu {
 namespace {
 
-/// Each fold is a call of its own on the tile, made at the first of its steps.
+/// x, y and the condition, for a tile.
+using Values = std::array<void*, 3>;
+
+/// Whether lanes suit every fold. Many rows then go in tiles that stay in L1, too short to pay for a call each.
+bool suits_lanes(const Plan& plan) {
+  const auto suits = [&](const RowFold& fold) {
+    const bool anchors_pay = needs_products(fold.work) && plan.program.steps[fold.operands[0]].type == Type::f64;
+    return plan.length <= (anchors_pay ? tuning::longest_row_of_products : tuning::panel);
+  };
+  return plan.length >= tuning::shortest_row && std::ranges::all_of(plan.program.folds, suits);
+}
+
+/// Each fold is made at the first of its steps: in lanes that are kept from tile to tile, or else by a call of its own.
 class Folder final : public RowFolder {
  public:
-  Folder(const Plan& plan, int most_rows) : plan_(plan), results_(plan.program.steps.size()) {
+  Folder(const Plan& plan, int most_rows, bool in_lanes)
+      : plan_(plan), results_(plan.program.steps.size()), kept_(in_lanes ? plan.program.folds.size() : 0) {
     for (const RowFold& fold : plan.program.folds) {
       for (const int step : fold.steps) results_[step].resize(most_rows);
     }
   }
 
-  void* reduce(int step, const std::array<void*, 3>& operands, int rows) override {
-    const RowFold& fold = plan_.program.folds[plan_.program.steps[step].input];
-    if (step == std::ranges::min(fold.steps)) run(fold, operands, rows);
+  void* reduce(int step, const Values& operands, int rows) override {
+    const int which = plan_.program.steps[step].input;
+    const RowFold& fold = plan_.program.folds[which];
+    if (step == std::ranges::min(fold.steps) &&
+        (kept_.empty() || !settle_in_lanes(fold, kept_[which], operands, rows))) {
+      const Request request = request_of(fold, operands, rows);
+      cpu::reduce(request, fold.wanted, request.planned().outputs);
+    }
     return results_[step].data();
   }
 
  private:
-  void run(const RowFold& fold, const std::array<void*, 3>& operands, int rows) {
+  /// The lanes take only types and options from the request, so that of the first tile serves for all.
+  struct Kept {
+    Request request;
+    Needs needs;
+    std::unique_ptr<Lanes> lanes;
+
+    Kept(Folder& folder, const RowFold& fold, const Values& operands, int rows)
+        : request(folder.request_of(fold, operands, rows)),
+          needs(request, fold.wanted),
+          lanes(Lanes::make(request, needs)) {}
+  };
+
+  /// False if any result is in doubt.
+  bool settle_in_lanes(const RowFold& fold, std::optional<Kept>& slot, const Values& operands, int rows) {
+    const Kept& kept = slot ? *slot : slot.emplace(*this, fold, operands, rows);
+    const auto length = static_cast<int>(plan_.length);
+    kept.lanes->add_rows({operands[0], operands[kept.request.is_pair() ? 1 : 0], length, length,
+                          static_cast<const u8*>(operands[2]), rows, length});
+    kept.lanes->close();
+    PerLane<Verdict> verdicts;
+    for (std::size_t i = 0; i < fold.wanted.size(); ++i) {
+      if (finish_lanes(kept.request.finish, kept.needs, kept.lanes->found, rows, fold.wanted[i],
+                       results_[fold.steps[i]].data(), verdicts)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  Request request_of(const RowFold& fold, const Values& operands, int rows) {
     const Shape shape{rows, plan_.length};
     Node node{.reducing = std::make_shared<const Reducing>(Reducing{shape, {false, true}, fold.ddof, fold.skip_nan})};
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -37,26 +85,28 @@ class Folder final : public RowFolder {
     outputs_.clear();
     for (const int step : fold.steps)
       outputs_.push_back({results_[step].data(), plan_.program.steps[step].type, {{rows, 1}}});
-    const Request request(node, fold.wanted, outputs_, Device::cpu(), {.threads = 1});
-    cpu::reduce(request, fold.wanted, request.planned().outputs);
+    return {node, fold.wanted, outputs_, Device::cpu(), {.threads = 1}};
   }
 
   const Plan& plan_;
   std::vector<std::vector<u64>> results_;
   std::vector<Layout> outputs_;
+  std::vector<std::optional<Kept>> kept_;
 };
 
 void assign_some_rows(const Plan& plan, Range rows) {
   if (rows.begin == rows.end) return;
   const auto length = static_cast<int>(plan.length);
-  const auto most = static_cast<int>(std::clamp<i64>(tuning::fused_tile / length, 1, rows.end - rows.begin));
+  const bool in_lanes = (rows.end - rows.begin) * length > tuning::fused_tile && suits_lanes(plan);
+  const i64 elements = in_lanes ? 2 * tuning::evaluated_panel : tuning::fused_tile;
+  const auto most = static_cast<int>(std::clamp<i64>(elements / length, 1, rows.end - rows.begin));
   std::vector<Strided> outputs;
   for (const Layout& output : plan.outputs) {
     const std::span<const Axis> axes = gives_rows(plan) ? plan.kept_axes(output) : output.axes;
     outputs.emplace_back(Layout{output.data, output.type, {axes.begin(), axes.end()}});
   }
-  Evaluator evaluator(plan.program, most * length, outputs.size() > 1);
-  Folder folder(plan, most);
+  Evaluator evaluator(plan.program, most * length, outputs.size() > 1, most < rows.end - rows.begin ? length : 0);
+  Folder folder(plan, most, in_lanes);
   for (i64 row = rows.begin; row < rows.end; row += most) {
     const auto count = static_cast<int>(std::min<i64>(most, rows.end - row));
     const Tile tile{row * length, count * length};

@@ -19,18 +19,42 @@ void unmark_nans(u8* __restrict kept, const void* x, const void* y, int count) {
     kept[i] &= !is_nan(static_cast<const T*>(x)[i]) & !is_nan(static_cast<const T*>(y)[i]);
 }
 
+/// Words are kept by their flags, and floats unless they are NaNs.
 template <class T>
 int pack(void* to, const void* from, const u8* kept, int count) {
-  std::size_t size = 0;
-  for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
-    std::memmove(static_cast<T*>(to) + size, static_cast<const T*>(from) + i, sizeof(T));
-    size += kept[i];
+  int size = 0;
+  int i = 0;
+  // Narrower vectors would look their shuffles up in tables, and gain little.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  namespace hn = hwy::HWY_NAMESPACE;
+  using Tag = hn::ScalableTag<T>;
+  constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag()));
+  for (; i + lanes <= count; i += lanes) {
+    const auto x = hn::LoadU(Tag(), static_cast<const T*>(from) + i);
+    auto counts = hn::Eq(x, x);
+    if constexpr (!is_real<T>) {
+      const auto flags = hn::PromoteTo(hn::Rebind<u32, Tag>(), hn::LoadU(hn::Rebind<u8, Tag>(), kept + i));
+      if constexpr (sizeof(T) == 4) {
+        counts = hn::Ne(flags, hn::Zero(Tag()));
+      } else {
+        counts = hn::Ne(hn::PromoteTo(Tag(), flags), hn::Zero(Tag()));
+      }
+    }
+    hn::StoreU(hn::Compress(x, counts), Tag(), static_cast<T*>(to) + size);
+    size += static_cast<int>(hn::CountTrue(Tag(), counts));
   }
-  return static_cast<int>(size);
+#endif
+  for (; i < count; ++i) {
+    T x;
+    std::memcpy(&x, static_cast<const T*>(from) + i, sizeof x);
+    std::memcpy(static_cast<T*>(to) + size, &x, sizeof x);
+    size += is_real<T> ? !is_nan(x) : kept[i];
+  }
+  return size;
 }
 
 /// Integers pass for f64, with no NaNs to skip.
-template <class T, bool Masked, bool Pair>
+template <class T, bool Masked, bool Pair, bool Marks>
 int blank(const Blanked& to, const u8* where, bool skip_nan, const void* x, const void* y, int count) {
   using Word = Bits<T>;
   auto* const to_x = static_cast<Word*>(to.x);
@@ -46,23 +70,26 @@ int blank(const Blanked& to, const u8* where, bool skip_nan, const void* x, cons
     if (Masked) keep &= -static_cast<Word>(where[i] != 0);
     to_x[i] = __builtin_bit_cast(Word, own_x) & keep;
     if (Pair) to_y[i] = __builtin_bit_cast(Word, own_y) & keep;
-    kept[i] = keep;
+    if (Marks) kept[i] = keep;
     total -= keep;
   }
   return count - static_cast<int>(total);
 }
 
 template <class T>
-auto blank_loop(bool masked, bool pair) {
-  if (masked) return pair ? blank<T, true, true> : blank<T, true, false>;
-  return pair ? blank<T, false, true> : blank<T, false, false>;
+auto blank_loop(bool masked, bool pair, bool marks) {
+  if (pair) return masked ? blank<T, true, true, true> : blank<T, false, true, true>;
+  if (masked) return blank<T, true, false, true>;
+  // Only beside so little else does a store count.
+  return marks ? blank<T, false, false, true> : blank<T, false, false, false>;
 }
 
 }  // namespace
 
 int blank_elements(const Blanked& to, const u8* where, bool skip_nan, Type wide, const void* x, const void* y,
                    int count) {
-  const auto loop = (wide == Type::f32 ? blank_loop<f32> : blank_loop<f64>)(where != nullptr, to.y != nullptr);
+  const auto loop =
+      (wide == Type::f32 ? blank_loop<f32> : blank_loop<f64>)(where != nullptr, to.y != nullptr, to.needs_kept);
   return loop(to, where, skip_nan, x, y, count);
 }
 
@@ -79,6 +106,7 @@ int mark(u8* __restrict kept, const u8* where, bool skip_nan, Type wide, const v
 }
 
 int pack_elements(void* to, const void* from, const u8* kept, int width, int count) {
+  if (kept == nullptr) return (width == 4 ? pack<f32> : pack<f64>)(to, from, kept, count);
   return (width == 4 ? pack<u32> : pack<u64>)(to, from, kept, count);
 }
 

@@ -16,6 +16,8 @@ struct Blanked {
   void* x;
   void* y;
   void* kept;
+  /// If not, they may go unwritten.
+  bool needs_kept = true;
 };
 
 /// Quicker than packing, for work that zeros do no harm to. Says how many are left out.
@@ -23,7 +25,7 @@ int blank_skipped(const Blanked& to, const u8* where, bool skip_nan, Type wide, 
                   int count);
 
 /// Copies the kept elements, of 4 or 8 bytes, and says how many they are. `to` has room for all `count`, and may be
-/// `from`.
+/// `from`. If `kept` is null they are floats, and all but the NaNs are kept.
 int pack_kept(void* to, const void* from, const u8* kept, int width, int count);
 
 }  // namespace vexact::detail::cpu

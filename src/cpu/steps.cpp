@@ -1,5 +1,7 @@
 #include "cpu/steps.hpp"
 
+#include <cstring>
+
 #include "core/elementwise.hpp"
 #include "core/visit.hpp"
 #include "cpu/targets.hpp"
@@ -42,6 +44,36 @@ template <auto Function>
 void loop(void* result, const void* a, const void* b, const void* c, int count) {
   each<Function>(decltype(Function){}, result, a, b, c, count);
 }
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
+// But no compiler finds the instructions for f16. They differ from `convert` only in quieting a signalling NaN.
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<f32>;
+using Halves = hn::Rebind<hwy::float16_t, Floats>;
+constexpr int floats = static_cast<int>(hn::MaxLanes(Floats()));
+
+template <>
+void loop<convert<f32, f16>>(void* result, const void* a, const void*, const void*, int count) {
+  int i = 0;
+  for (; i + floats <= count; i += floats) {
+    const auto halves = hn::LoadU(Halves(), static_cast<const hwy::float16_t*>(a) + i);
+    hn::StoreU(hn::PromoteTo(Floats(), halves), Floats(), static_cast<f32*>(result) + i);
+  }
+  for (; i < count; ++i) static_cast<f32*>(result)[i] = widen(static_cast<const f16*>(a)[i]);
+}
+
+template <>
+void loop<convert<f16, f32>>(void* result, const void* a, const void*, const void*, int count) {
+  const auto nan = hn::Set(Floats(), bit_cast<f32>(static_cast<u32>(format_of<f32>().nan())));
+  int i = 0;
+  for (; i + floats <= count; i += floats) {
+    const auto x = hn::LoadU(Floats(), static_cast<const f32*>(a) + i);
+    const auto plain = hn::IfThenElse(hn::Eq(x, x), x, hn::CopySignToAbs(nan, x));
+    hn::StoreU(hn::DemoteTo(Halves(), plain), Halves(), static_cast<hwy::float16_t*>(result) + i);
+  }
+  for (; i < count; ++i) static_cast<f16*>(result)[i] = narrow<f16>(static_cast<const f32*>(a)[i]);
+}
+#endif
 
 template <class T>
 StepLoop loop_in(Op which) {
@@ -102,12 +134,38 @@ StepLoop find_apply_loop(Op which, Type computed_in) {
   return visit(computed_in, [&]<class T>(T) { return loop_in<Choose<is_narrow<T>, f32, T>>(which); });
 }
 
+/// `convert` to an integer of under 32 bits, whose limits every float holds. Clamping first leaves one plain
+/// conversion.
+template <class To, class From>
+HWY_INLINE To clamp_to(From x) {
+  const From raised = x > From{lowest<To>} ? x : From{lowest<To>};
+  const From inside = raised < From{highest<To>} ? raised : From{highest<To>};
+  return static_cast<To>(is_nan(x) ? 0 : static_cast<i32>(inside));
+}
+
+template <class Word>
+void spread_words(void* tile, const void* of_rows, int rows, int length) {
+  for (int row = 0; row < rows; ++row) {
+    Word word;
+    std::memcpy(&word, static_cast<const Word*>(of_rows) + row, sizeof word);
+    Word* const to = static_cast<Word*>(tile) + i64{row} * length;
+    for (int i = 0; i < length; ++i) to[i] = word;
+  }
+}
+
+void spread_rows(void* tile, const void* of_rows, int width, int rows, int length) {
+  const auto narrow = width == 1 ? spread_words<u8> : spread_words<u16>;
+  (width == 4 ? spread_words<u32> : (width == 8 ? spread_words<u64> : narrow))(tile, of_rows, rows, length);
+}
+
 StepLoop find_cast_loop(Type to, Type from) {
   return visit(to, [&]<class To>(To) {
     return visit(from, []<class From>(From) -> StepLoop {
       // `Graph::cast` takes 8-bit floats to and from all other types by way of these two.
       if constexpr (is_byte_float<From> ? !is_real<To> : is_byte_float<To> && !is_real<From>) {
         return nullptr;
+      } else if constexpr (is_real<From> && sizeof(To) < 4 && !is_narrow<To>) {
+        return loop<clamp_to<To, From>>;
       } else {
         return loop<convert<To, From>>;
       }
@@ -123,9 +181,14 @@ namespace vexact::detail::cpu {
 
 HWY_EXPORT(find_apply_loop);
 HWY_EXPORT(find_cast_loop);
+HWY_EXPORT(spread_rows);
 
 StepLoop apply_loop(Op op, Type computed_in) { return HWY_DYNAMIC_DISPATCH(find_apply_loop)(op, computed_in); }
 StepLoop cast_loop(Type to, Type from) { return HWY_DYNAMIC_DISPATCH(find_cast_loop)(to, from); }
+
+void spread(void* tile, const void* of_rows, int width, int rows, int length) {
+  HWY_DYNAMIC_DISPATCH(spread_rows)(tile, of_rows, width, rows, length);
+}
 
 }  // namespace vexact::detail::cpu
 #endif

@@ -13,4 +13,7 @@ StepLoop cast_loop(Type to, Type from);
 /// The part of `apply_loop` for the correctly rounded functions.
 StepLoop function_loop(Op op, Type computed_in);
 
+/// Fills each of `rows` stretches of `length` with its own element, of `width` bytes.
+void spread(void* tile, const void* of_rows, int width, int rows, int length);
+
 }  // namespace vexact::detail::cpu

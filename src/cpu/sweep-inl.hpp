@@ -116,6 +116,28 @@ HWY_INLINE void prefetch(std::uintptr_t address) {
   }
 }
 
+/// Makes a whole group, in the order of `Group`'s arrays, of the elements from `i` to `count`.
+template <class T, int Size>
+HWY_INLINE void pad(T (&padded)[3][Size], const T* x, const T* y, int i, int count) {
+  if (count >= lanes<T>) {
+    // A vector that would pass the end is moved back, and loses the elements that it has in common with earlier ones.
+    const Tag<T> tag;
+    for (int j = 0; j < Size; j += lanes<T>) {
+      const int first = lesser(i + j, count - lanes<T>);
+      const auto seen = hn::FirstN(tag, lesser(i + j - first, lanes<T>));
+      hn::Store(hn::IfThenZeroElse(seen, hn::LoadU(tag, x + first)), tag, padded[0] + j);
+      hn::Store(hn::IfThenZeroElse(seen, hn::LoadU(tag, y + first)), tag, padded[1] + j);
+      hn::Store(hn::LoadU(tag, x + first), tag, padded[2] + j);
+    }
+  } else {
+    for (int j = 0; j < Size; ++j) {
+      padded[0][j] = j < count ? x[j] : 0;
+      padded[1][j] = j < count ? y[j] : 0;
+      padded[2][j] = x[j < count ? j : 0];
+    }
+  }
+}
+
 /// Hands each group of the block, as a `Turn`, to every part's `add`.
 template <class T, class Turn = Group<T>, class... Part>
 HWY_INLINE void sweep(Block& block, Part&... parts) {
@@ -138,24 +160,36 @@ HWY_INLINE void sweep(Block& block, Part&... parts) {
   if (i == count) return;
 
   HWY_ALIGN T padded[3][size];
-  if (count >= lanes<T>) {
-    // A vector that would pass the end is moved back, and loses the elements that it has in common with earlier ones.
-    const Tag<T> tag;
-    for (int j = 0; j < size; j += lanes<T>) {
-      const int first = lesser(i + j, count - lanes<T>);
-      const auto seen = hn::FirstN(tag, lesser(i + j - first, lanes<T>));
-      hn::Store(hn::IfThenZeroElse(seen, hn::LoadU(tag, x + first)), tag, padded[0] + j);
-      hn::Store(hn::IfThenZeroElse(seen, hn::LoadU(tag, y + first)), tag, padded[1] + j);
-      hn::Store(hn::LoadU(tag, x + first), tag, padded[2] + j);
-    }
-  } else {
-    for (int j = 0; j < size; ++j) {
-      padded[0][j] = j < count ? x[j] : 0;
-      padded[1][j] = j < count ? y[j] : 0;
-      padded[2][j] = x[j < count ? j : 0];
-    }
-  }
+  pad<T>(padded, x, y, i, count);
   (parts.add(Turn{padded[0], padded[1], padded[2]}), ...);
+}
+
+template <class T>
+HWY_NOINLINE void pad_apart(T (&padded)[3][Group<T>::size], const Block& block, int i) {
+  pad<T>(padded, static_cast<const T*>(block.x), static_cast<const T*>(block.y), i, block.size);
+}
+
+/// The same in a third of the code, and so of the time to compile, for the price of a call if the last group is short.
+template <class T, class... Part>
+HWY_INLINE void compact_sweep(Block& block, Part&... parts) {
+  constexpr int size = Group<T>::size;
+  constexpr int bytes = size * sizeof(T);
+  const int whole = block.size - block.size % size;
+  HWY_ALIGN T padded[3][size];
+  if (whole < block.size) pad_apart<T>(padded, block, whole);
+  Group<T> first{static_cast<const T*>(block.x), static_cast<const T*>(block.y), static_cast<const T*>(block.x)};
+  const int pace = bytes / block.sweeps;
+  std::uintptr_t ahead = block.ahead;
+  const std::uintptr_t second_stream = block.second_stream;
+  for (int left = block.size, count = whole; left > 0; left -= count, count = size) {
+    for (int i = 0; i < count; i += size, ahead += pace) {
+      prefetch<bytes>(ahead);
+      if (second_stream != 0) prefetch<bytes>(ahead + second_stream);
+      (parts.add(Group<T>{first.x + i, first.y + i, first.x_repeated + i}), ...);
+    }
+    first = {padded[0], padded[1], padded[2]};
+  }
+  block.ahead = ahead;
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE

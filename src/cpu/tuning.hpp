@@ -19,6 +19,10 @@ inline constexpr i64 long_run = 256;
 inline constexpr int square_rows = 32;
 /// The first pass's block. A longer one spreads the cost of its horizontal sums, but widens the error bound.
 inline constexpr int enclose_block = 2048;
+/// Extremes of integers are so little work that only a block this long hides the joining of a vector's lanes.
+inline constexpr int integer_block_bytes = 8192;
+/// Likewise, shorter rows of narrow integers are better widened.
+inline constexpr i64 shortest_narrow_row = 64;
 /// One record in `compare` sends its whole block down the slow path, so those are short.
 inline constexpr int compare_block = 512;
 /// Whether to prefetch far ahead. Intel's cores gain a fifth by it. AMD's lose as much, for it upsets their own
@@ -36,7 +40,7 @@ inline constexpr int most_lanes = 1024;
 inline constexpr int few_lanes = 256;
 /// The most elements in a panel. Longer rows have nothing to gain from lanes.
 inline constexpr int panel = 8192;
-/// For products of f64 the kernels of one result are twice as quick, which pays for starting them much sooner.
+/// For products of 64 bits the kernels of one result are twice as quick, which pays for starting them much sooner.
 inline constexpr i64 longest_row_of_products = 512;
 /// Rows that have to be worked out come in smaller panels, which stay in L1.
 inline constexpr int evaluated_panel = 2048;

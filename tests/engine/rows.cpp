@@ -95,19 +95,16 @@ class FormulaDrawer {
 const std::vector<detail::Shape> shapes{{70, 2},   {2, 33, 4}, {37, 13}, {19, 64},  {9, 100},   {7, 768},
                                         {5, 1001}, {3, 2052},  {4096},   {2, 8191}, {2, 16384}, {131, 32}};
 
-VEXACT_PARTED_SUITE(FusedRows, numbered(24));
-
-TEST_P(FusedRows, HaveTheBitsOfTheirSteps) {
-  const std::uint64_t seed = part() + 100 * setting("VEXACT_SOAK_SEED", 0);
+void check_formula(std::size_t part, const detail::Shape& shape, Device device) {
+  const std::uint64_t seed = part + 100 * setting("VEXACT_SOAK_SEED", 0);
   Random random(seed);
-  const detail::Shape& shape = shapes[part() % shapes.size()];
   const Type type = one_of(random, {Type::f32, Type::f32, Type::f64, Type::bf16});
-  const bool of_rows = part() % 5 == 4;
+  const bool of_rows = part % 5 == 4;
   const Style style = one_in(random, 4) ? Style{.steps = Places(shape.size(), -1), .halo = 1} : Style();
   Question data{{Reduction::sum, Reduction::mean, Reduction::norm, Reduction::variance},
                 {{type, arrange(shape, style)}},
                 Places{-1}};
-  const auto twin = [&](const Shaped& array) { return Twin{array.on(device()), array.on(Device::cpu())}; };
+  const auto twin = [&](const Shaped& array) { return Twin{array.on(device), array.on(Device::cpu())}; };
   const auto drawn = [&](Type of, const detail::Shape& own, Distribution distribution) {
     return twin({of, arrange(own), draw(random, distribution, of, count_of(own))});
   };
@@ -117,11 +114,20 @@ TEST_P(FusedRows, HaveTheBitsOfTheirSteps) {
   for (const Mix mix : every_mix) {
     fill(random, mix, data);
     const Twin value = FormulaDrawer(seed, twin(data.operands[0]), weights, mask).draw(of_rows);
-    const Graph output = detail::zeros(value.lazy.shape(), value.lazy.type(), device());
-    EXPECT_TRUE(is_fused(output, value.lazy) || (device().is_cuda() && shape.back() > 8192));
+    const Graph output = detail::zeros(value.lazy.shape(), value.lazy.type(), device);
+    EXPECT_TRUE(is_fused(output, value.lazy) || (device.is_cuda() && shape.back() > 8192));
     assign(output, value.lazy);
     EXPECT_TRUE(has_bits(output, value.stored)) << "mix " << static_cast<int>(mix);
   }
+}
+
+VEXACT_PARTED_SUITE(FusedRows, numbered(24));
+
+TEST_P(FusedRows, HaveTheBitsOfTheirSteps) { check_formula(part(), shapes[part() % shapes.size()], device()); }
+
+TEST(FusedRowsOnCpu, KeepTheirLanesFromTileToTile) {
+  const std::vector<detail::Shape> many_tiles{{1031, 16}, {3, 57, 100}, {17, 1001}, {3, 8192}};
+  for (std::size_t part = 0; part < 12; ++part) check_formula(part, many_tiles[part % 4], Device::cpu());
 }
 
 VEXACT_SUITE(RowFormulas, both_devices);

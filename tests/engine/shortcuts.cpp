@@ -1,0 +1,119 @@
+// Data aimed at the CPU's ways round the usual passes: for integers that are not widened, and after a NaN.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/settle.hpp"
+#include "support/checks.hpp"
+#include "support/every_device.hpp"
+#include "support/question.hpp"
+
+namespace vexact::test {
+namespace {
+
+using enum detail::Reduction;
+
+constexpr std::array integers{Type::boolean, Type::u8,  Type::i8,  Type::u16, Type::i16,
+                              Type::u32,     Type::i32, Type::u64, Type::i64};
+
+/// Small numbers, and now and then one of the type's two ends.
+Values with_ends(Random& random, Type type, std::int64_t count, std::int64_t rarity) {
+  Values values(count);
+  for (Value& value : values) value = between(random, -9, 9) * (one_in(random, rarity) ? 0x1p70L : 1);
+  return cast_to(type, values);
+}
+
+TEST(CpuShortcuts, ExtremesOfIntegersAlongAxes) {
+  Random random(1);
+  for (const Type type : integers) {
+    for (const Shape& shape : {Shape{5, 64}, Shape{3, 331}, Shape{2, 1100}, Shape{203, 3}}) {
+      const Shaped x(type, arrange(shape, {.halo = between(random, 0, 1)}),
+                     with_ends(random, type, count_of(shape), 99));
+      for (const Reductions& reductions : {Reductions{min, max}, Reductions{argmin, argmax}}) {
+        for (const std::int64_t axis : {0, 1}) EXPECT_TRUE(answers({reductions, {x}, Places{axis}}, Device::cpu()));
+      }
+    }
+  }
+}
+
+TEST(CpuShortcuts, BandsOfNarrowColumnsAreMerged) {
+  Random random(2);
+  const Shaped x(Type::i8, arrange({700, 100}), with_ends(random, Type::i8, 70000, 700));
+  EXPECT_TRUE(answers({.reductions = {min, max}, .operands = {x}, .axes = Places{0}, .options = {.threads = 2}},
+                      Device::cpu()));
+}
+
+TEST(CpuShortcuts, DistancesOfAnyTwoIntegerTypes) {
+  Random random(3);
+  for (const Type x : integers) {
+    for (const Type y : integers) {
+      const auto drawn = [&](Type type) { return Shaped(type, arrange({40, 2}), with_ends(random, type, 80, 2)); };
+      EXPECT_TRUE(answers({{max_abs_diff}, {drawn(x), drawn(y)}, Places{1}}, Device::cpu()));
+    }
+  }
+}
+
+VEXACT_SUITE(CpuShortcutsOfOne, cpu_only);
+
+TEST_P(CpuShortcutsOfOne, ProductsOfIntegersOnBothSidesOfBeingSmall) {
+  for (const Value factor : {-0x1p25L - 1, -0x1p25L, 0x1p25L - 1, 0x1p26L - 1, 0x1p26L, 0x1p27L - 1, 0x1p64L - 1}) {
+    for (const Type type : {Type::i64, Type::u64}) {
+      Values values(2500, cast_to(type, factor));
+      std::fill_n(values.begin(), 1024, 3);
+      const Graph x = place(type, values, device());
+      EXPECT_TRUE(pairs_exactly(x, x, values, values)) << static_cast<double>(factor);
+    }
+  }
+}
+
+TEST_P(CpuShortcutsOfOne, ANanOrAnInfinityNeedsNoExactPass) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Values& specials : {Values{NAN, NAN}, {INFINITY, 1}, {INFINITY, -INFINITY}, {-INFINITY, NAN}}) {
+      Values values(9000, 0.5);
+      values[2100] = specials[0];
+      values[8999] = specials[1];
+      const Graph x = place(type, values, device());
+      EXPECT_TRUE(reduces_exactly(x, values));
+      detail::pass_counts() = {};
+      detail::summarize(x, {}, {});
+      EXPECT_EQ(detail::pass_counts().exact, 0);
+    }
+  }
+}
+
+TEST_P(CpuShortcutsOfOne, WhatFollowsANanStillCounts) {
+  Values values(10000, 1);
+  values[100] = values[9900] = NAN;
+  Values mask(values.size(), 1);
+  mask[9000] = 0;
+  const Graph where = place(Type::boolean, mask, device());
+  EXPECT_EQ(detail::summarize(place(Type::f32, values, device()), {}, {}, &where).count, 9999);
+
+  // The first in C order is the last in memory.
+  values[99] = NAN;
+  const Shaped turned(Type::f32, arrange({100, 100}, {.order = {1, 0}}), values);
+  EXPECT_EQ(detail::summarize(turned.on(device()), {}, {}).argmax, 99);
+}
+
+TEST_P(CpuShortcutsOfOne, SkippedNansKeepTheirPlaces) {
+  Random random(4);
+  Values values(9000);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = i / 2048 != 2 && one_in(random, 2) ? NAN : std::floor(Value(i % 8000) / 40);
+  for (const Type type : {Type::f32, Type::f64, Type::f16}) {
+    with_each_target(device(), [&](const std::string& target) {
+      EXPECT_TRUE(reduces_exactly(place(type, values, device()), values, {.skip_nan = true})) << target;
+    });
+  }
+}
+
+/// One thread's sum overflows and gives up, while the other meets an infinity.
+TEST_P(CpuShortcutsOfOne, AnOverflowHidesNoNan) {
+  Values values(70000, 0x1p1023L);
+  values[30000] = NAN;
+  std::fill(values.begin() + 32768, values.end(), INFINITY);
+  EXPECT_TRUE(reduces_exactly(place(Type::f64, values, device()), values, {.threads = 2}));
+}
+
+}  // namespace
+}  // namespace vexact::test
