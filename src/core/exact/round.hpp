@@ -75,6 +75,17 @@ VEXACT_PORTABLE u64 estimate(Leading number, bool root, Format format) {
   return lesser((field << format.fraction_bits) + ((2 * term.magnitude >> dropped) + 1) / 2, format.infinity);
 }
 
+/// The magnitude of a number that is not zero, rounded as it stands. A carry out of the fraction raises the exponent.
+template <class Number>
+VEXACT_PORTABLE u64 nearest_magnitude(const Number& value, Format format) {
+  const int last_place = greater_of(value.top() - 1 - format.fraction_bits, format.lowest_exponent);
+  const auto field = static_cast<u64>(last_place - format.lowest_exponent);
+  if (field >= format.infinity >> format.fraction_bits) return format.infinity;
+  const u64 halves = value.word_at(last_place - 1);
+  const u64 breaks_tie = (halves >> 1 & 1) | (value.is_multiple_of(last_place - 1) ? 0 : 1);
+  return lesser((field << format.fraction_bits) + (halves + breaks_tie) / 2, format.infinity);
+}
+
 /// Steps from an estimate to the rounded magnitude.
 template <class Exceeds>
 VEXACT_PORTABLE u64 search(u64 candidate, Format format, const Exceeds& exceeds) {
@@ -108,14 +119,15 @@ VEXACT_PORTABLE_CALL bool ratio_exceeds(const Number& top, const Number& bottom,
 template <class Number>
 VEXACT_PORTABLE_CALL u64 round(const Number& value, Quotient quotient, Format format) {
   if (value.is_zero()) return 0;
+  const u64 sign = value.is_negative() ? format.sign : 0;
+  if (quotient.divisor == 1 && !quotient.root) return rounding::nearest_magnitude(value, format) | sign;
   rounding::Leading near = rounding::leading(value);
   if (quotient.divisor != 1) {
     near.value /= static_cast<f64>(static_cast<u64>(quotient.divisor >> 64)) * 0x1p64 +
                   static_cast<f64>(static_cast<u64>(quotient.divisor));
   }
   const auto exceeds = [&](u64 candidate) { return rounding::exceeds(value, quotient, candidate, format); };
-  return rounding::search(rounding::estimate(near, quotient.root, format), format, exceeds) |
-         (value.is_negative() ? format.sign : 0);
+  return rounding::search(rounding::estimate(near, quotient.root, format), format, exceeds) | sign;
 }
 
 /// The same for the magnitude of top / bottom, or its root. `bottom` is not zero, and `room` holds it times 2^128.
