@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "cpu/passes.hpp"
 #include "cpu/scans/elements.hpp"
@@ -47,8 +48,7 @@ class Scanner {
       } else if (call_.wanted[0].type == Type::u64) {
         add_integers<u64>(dealt, count, carry.sum, results);
       } else {
-        elements_.take(dealt, count);
-        if (!by_anchors(series, {place, place + count}, carry, results)) one_by_one(dealt, count, carry, results);
+        add_reals(series, place, dealt, count, carry, results);
       }
       if (in_place == nullptr) output_.scatter(results, tile);
     }
@@ -103,17 +103,42 @@ class Scanner {
     carry.add(term_of(sum));
   }
 
-  /// False, with the carry as it was, if it leaves any result not `decided_`.
-  bool by_anchors(i64 series, Range places, Totals& carry, void* results) {
+  void add_reals(i64 series, i64 place, const Dealt& dealt, int count, Totals& carry, void* results) {
+    elements_.take(dealt, count);
+    f64 reach = sum_of_magnitudes(elements_.factors(Side::both), count);
+    // An integer too large for an f64 is among the factors as a NaN.
+    if (is_float(call_.request.x_wide) && (carry.specials != 0 || !is_finite(reach))) {
+      count = write_from_first_special(count, carry.specials, results);
+      if (count == 0) return;
+      elements_.take(dealt, count);
+      reach = sum_of_magnitudes(elements_.factors(Side::both), count);
+    }
+    const u32 later = std::exchange(carry.specials, 0);
+    if (!by_anchors(series, {place, place + count}, reach, carry, results)) one_by_one(dealt, count, carry, results);
+    carry.specials = later;
+  }
+
+  /// From a NaN or an infinity on, the finite terms count no more. It gives how many places come before that.
+  int write_from_first_special(int count, u32& specials, void* results) {
+    const f64* const terms = elements_.factors(Side::both);
+    const Format format = format_of(call_.wanted[0].type);
+    const auto next_special = [&](int from) {
+      return static_cast<int>(std::find_if(terms + from, terms + count, [](f64 x) { return !is_finite(x); }) - terms);
+    };
+    const int first = specials == 0 ? next_special(0) : 0;
+    for (int i = first; i < count;) {
+      specials |= special::kind_of(terms[i]);
+      const u64 bits = special::result(specials, false, format);
+      for (const int end = bits == format.nan() ? count : next_special(i + 1); i < end; ++i) put(results, i, bits);
+    }
+    return first;
+  }
+
+  /// False, with the carry as it was, if it leaves any result not `decided_`. `reach` is the terms' sum of magnitudes.
+  bool by_anchors(i64 series, Range places, f64 reach, Totals& carry, void* results) {
     const auto count = static_cast<int>(places.end - places.begin);
     const Type type = call_.wanted[0].type;
     const f64* const terms = elements_.factors(Side::both);
-    const f64 reach = sum_of_magnitudes(terms, count);
-    if (const u64 fixed = special::result(carry.specials, false, format_of(type));
-        carry.specials != 0 && (is_finite(reach) || fixed == format_of(type).nan())) {
-      for (int i = 0; i < count; ++i) put(results, i, fixed);
-      return true;
-    }
     // The carry and the terms are each below half of 2^top, and twice `reach` is below 2^(ilogb + 2).
     const int top = std::max({std::clamp(std::ilogb(reach), lowest_top, highest_top) + 3,
                               carry.sum.is_zero() ? lowest_top : carry.sum.top() + 1});
@@ -140,11 +165,7 @@ class Scanner {
     const Request& request = call_.request;
     const f64* const terms = elements_.factors(Side::both);
     for (int i = 0; i < count; ++i) {
-      if (terms[i] != 0) {
-        const Factor x = factor_at(dealt.x, request.x_wide, i);
-        carry.specials |= special::kind_of(x.near);
-        if (carry.specials == 0) carry.sum.add(x.term);
-      }
+      if (terms[i] != 0) carry.sum.add(factor_at(dealt.x, request.x_wide, i).term);
       if (decided_[i]) continue;
       put(results, i, request.finish.from<Work::sum>(carry, call_.wanted[0]).bits);
     }
