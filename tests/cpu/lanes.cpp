@@ -117,7 +117,7 @@ std::vector<Values> rows_of(i64 results, const auto& make) {
 VEXACT_SUITE(Lanes, cpu_targets);
 
 TEST_P(Lanes, GiveWhatEachResultGivesAlone) {
-  for (i64 seed = 0; seed < setting("VEXACT_LANES_CASES", 150); ++seed) {
+  for (i64 seed = 0; seed < soaked(150); ++seed) {
     Random random(seed + GetParam().highway_target);
     const i64 length = 1 + draw_length(random, 9000);
     const i64 results = 2 + draw_length(random, std::min<i64>(1500, (seed % 16 == 0 ? 300'000 : 20'000) / length));

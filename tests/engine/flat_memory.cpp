@@ -43,6 +43,9 @@ TEST_P(Memory, StaysFlat) {
   Vector<char> edited(2 * text.size(), device());
   const auto on_host = view(host).slice(0, size);
   Accumulator total;
+  const auto matrix = view(x).reshape({20, 15});
+  const Vector<std::int32_t> keys(cast<std::int32_t>(iota(size) / 40), device());
+  ArrayAccumulator sums({15});
   double scale = 1;
 
   const Calls quick{
@@ -75,6 +78,16 @@ TEST_P(Memory, StaysFlat) {
   const Calls slow{
       [&] { sum(Vector<double>(x * ++scale + scalar(one))); },
       [&] { std::ignore = Vector<float>(y).to_host(); },
+      [&] { const Tensor rows(variance(matrix, axes(1))); },
+      [&] { const Tensor groups(mean(x, by(keys))); },
+      [&] { const Tensor rows(softmax(matrix * ++scale)); },
+      [&] { const Tensor product(matmul(matrix, matrix.transpose())); },
+      [&] { assign(output, cumsum(x)); },
+      [&] { const Tensor windows(stdev(x, window(70))); },
+      [&] { quantiles(x, {0.1, 0.5}); },
+      [&] { sums.add(matrix, axes(0)); },
+      [&] { std::ignore = ArrayAccumulator::from_bytes(sums.to_bytes()).mean(); },
+      [&] { total.add_all(std::array{view(x), view(x)}); },
       [&] { words::heads(text); },
       [&] { copy(on_host, view(many).slice(0, size, 2)); },
       [&] {

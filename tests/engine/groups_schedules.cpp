@@ -91,8 +91,7 @@ TEST_P(GroupSchedules, MatchTheOracle) {
     Question question = question_of(*family, size, *ask);
     // The oracle's time goes by the element, so skews and mixes take turns.
     const bool is_large = count_of(size.shape) > 50'000;
-    const std::int64_t rounds =
-        setting("VEXACT_GROUP_ROUNDS", device().is_cuda() ? 4 : 1) >> (is_large && device().is_cuda() ? 1 : 0);
+    const std::int64_t rounds = soaked(device().is_cuda() ? 4 : 1) >> (is_large && device().is_cuda() ? 1 : 0);
     for (int round = 0; round < rounds; ++round, ++turn) {
       deal(random, every_skew[turn % every_skew.size()], question);
       fill(random, every_mix[turn % every_mix.size()], question);

@@ -58,7 +58,7 @@ void check_stages(std::string_view name, double low, double high, double narrow_
     EXPECT_LT(share, 1) << "stage " << stage << " at " << std::hexfloat << x;
     worst[stage] = std::max(worst[stage], share);
   };
-  for (std::int64_t i = setting("VEXACT_STAGE_CASES", 5000); i > 0 && !testing::Test::HasFailure(); --i) {
+  for (std::int64_t i = soaked(5000); i > 0 && !testing::Test::HasFailure(); --i) {
     const double x = std::clamp(random_argument(function, random), low, high);
     if (F::known(x).sure) continue;
     if (reaches<F>(x)) note(1, share_of(F::estimate(x), function, x), x);

@@ -131,7 +131,8 @@ TEST_P(ProductTypes, EveryDistribution) {
   Random random(part());
   // A GPU takes few f64 results as dot products.
   const int64_t size = device().is_cuda() ? 131 : 13;
-  for (int i = 0; i < distribution_count; ++i) {
+  for (int64_t round = 0; round < soaked(distribution_count); ++round) {
+    const auto i = static_cast<int>(round % distribution_count);
     const int64_t depth = between(random, 1, 40);
     const auto lines = [&](Type type, int64_t count, bool may_be_plain) {
       Values line;
@@ -294,7 +295,7 @@ TEST_P(ProductTargets, SizesRoundTheTiles) {
 
 TEST_P(Products, AnyBatchAndLayout) {
   Random random(setting("VEXACT_SOAK_SEED", 7));
-  for (int64_t i = 0; i < setting("VEXACT_SOAK_CASES", 40); ++i) {
+  for (int64_t i = 0; i < soaked(40); ++i) {
     const int64_t depth = draw_length(random, 600) + 1;
     Shape a{between(random, 16, depth < 20 ? 70 : 20), depth};
     Shape b{depth, between(random, 16, depth < 20 ? 70 : 20)};

@@ -112,7 +112,7 @@ constexpr int random_parts = 8;
 VEXACT_PARTED_SUITE(RandomQuantiles, numbered(random_parts));
 
 TEST_P(RandomQuantiles, AnyTypeLayoutAndOptions) {
-  const std::int64_t cases = setting("VEXACT_QUANTILE_CASES", device().is_cuda() ? 6 : 24);
+  const std::int64_t cases = soaked(device().is_cuda() ? 6 : 24);
   for (std::int64_t i = 0; i < cases; ++i) {
     Random random(i * random_parts + part());
     Shape shape(between(random, 0, 3));

@@ -1,10 +1,11 @@
-// Running sums and windows, against MPFR. VEXACT_RUNNING_ROUNDS repeats the random tests with other data.
+// Running sums and windows, against MPFR.
 
 #include "vexact/running.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/settle.hpp"
 #include "support/checks.hpp"
@@ -22,7 +23,7 @@ using Longs = std::vector<std::int64_t>;
 using Floats = std::vector<float>;
 using Doubles = std::vector<double>;
 
-const std::int64_t rounds = setting("VEXACT_RUNNING_ROUNDS", 1);
+const std::int64_t rounds = soaked(1);
 
 /// The running sums of a question's operand along its axis, in C order; nothing if an integer does not fit.
 std::optional<std::vector<Scalar>> expected_prefixes(const Question& question) {
@@ -305,6 +306,23 @@ TEST_P(RunningEdges, TiesOverflowAndSpecials) {
   EXPECT_TRUE(is(cumsum(holes, axes(0), {.skip_nan = true}), {0, 1, 1, 3}));
 }
 
+TEST_P(RunningEdges, SpecialsAnywhereInALongRow) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  for (const std::size_t first : {0, 5, 1023, 1024, 1040, 2990}) {
+    for (const double later : {1.0, infinity, -infinity, double{NAN}}) {
+      for (const std::size_t gap : {1, 1500}) {
+        Doubles x(3000, 1);
+        x[first] = infinity;
+        x[std::min(first + gap, x.size() - 1)] = later;
+        Doubles expected(x.size());
+        std::partial_sum(x.begin(), x.end(), expected.begin());
+        std::ranges::replace_if(expected, [](double each) { return std::isnan(each); }, NAN);
+        EXPECT_TRUE(is(cumsum(Vector<double>(x, device())), expected)) << first << ", " << later << ", " << gap;
+      }
+    }
+  }
+}
+
 TEST_P(RunningEdges, TroubleLeavesWithTheWindow) {
   const Vector<double> spike(Doubles{3e12, 0.1, 0.2, 0.4, 0.4, 0.4}, device());
   const Doubles found = Tensor(variance(spike, window(3), {.ddof = 1})).to_host();
@@ -363,7 +381,7 @@ TEST(RunningOnTheCpu, OrdinaryTroubleTakesOnePass) {
 
 /// On the CPU it takes 4 GiB and a minute, and so only runs with more than one round.
 TEST_P(RunningEdges, MoreThanTwoToThe31) {
-  if (!device().is_cuda() && rounds == 1) GTEST_SKIP() << "set VEXACT_RUNNING_ROUNDS";
+  if (!device().is_cuda() && rounds == 1) GTEST_SKIP() << "set VEXACT_SOAK_SCALE";
   constexpr std::int64_t length = (std::int64_t{1} << 31) + 1000;
   const Graph places = Graph::iota(length);
   const auto number = [](auto value) { return Graph::constant(Scalar::of(value)); };

@@ -98,10 +98,10 @@ Question question_of(Type type, const Shape& shape, const Places& axes, const St
 
 VEXACT_PARTED_SUITE(ArraySums, numbered(12));
 
-// A GPU compiles for each question, so it gets few. VEXACT_SUMS_ROUNDS asks for more.
+// A GPU compiles for each question, so it gets few.
 TEST_P(ArraySums, MatchTheOracleHoweverTheyAreSplit) {
   Random random(part());
-  for (std::int64_t round = 0; round < setting("VEXACT_SUMS_ROUNDS", device().is_cuda() ? 2 : 20); ++round) {
+  for (std::int64_t round = 0; round < soaked(device().is_cuda() ? 2 : 20); ++round) {
     Shape shape(between(random, 0, 4));
     std::int64_t room = round % 10 == 0 ? 12'000 : 600;
     for (std::int64_t& size : shape) {

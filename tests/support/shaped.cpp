@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <iostream>
 #include <numeric>
 
 #include "core/node.hpp"
@@ -14,6 +16,14 @@ namespace {
 
 /// Cells before and after every array. They leave it aligned.
 constexpr std::int64_t margin = 16;
+
+std::atomic<std::int64_t> compared = 0;
+
+struct CountReport : testing::Environment {
+  void TearDown() override { std::cout << compared << " results in arrays were compared\n"; }
+};
+
+[[maybe_unused]] const testing::Environment* const report = testing::AddGlobalTestEnvironment(new CountReport);
 
 Scalar guard_of(Type type) { return {type, 0x7b7b7b7b7b7b7b7bULL >> (64 - 8 * size_of(type))}; }
 
@@ -142,6 +152,7 @@ testing::AssertionResult Guarded::holds(const std::vector<Scalar>& expected) con
 
   const Places places = expected.empty() ? Places() : arrangement_.places();
   if (places.size() != expected.size()) return testing::AssertionFailure() << places.size() << " elements";
+  compared += std::ssize(places);
   std::int64_t wrong = 0;
   testing::AssertionResult result = testing::AssertionSuccess();
   for (std::size_t i = 0; i < places.size(); ++i) {

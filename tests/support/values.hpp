@@ -66,5 +66,7 @@ Choice one_of(Random& random, std::initializer_list<Choice> choices) {
 
 /// The number in an environment variable.
 std::int64_t setting(const char* variable, std::int64_t otherwise);
+/// How many cases a random test draws: its `usual` number, times VEXACT_SOAK_SCALE.
+inline std::int64_t soaked(std::int64_t usual) { return usual * setting("VEXACT_SOAK_SCALE", 1); }
 
 }  // namespace vexact::test
