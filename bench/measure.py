@@ -53,6 +53,7 @@ def parts_of(build: Path) -> list[Part]:
         compiled("gpu-scans", "running_gpu"),
         compiled("gpu-words", "words_gpu"),
         scripted("gpu-python", "torch", "cupy"),
+        Part("gpu-instructions", [[sys.executable, HERE / "instructions.py"]], [build / "python", "ncu"], ("torch",)),
         scripted("gpu-groups", "torch"),
         scripted("gpu-running", "torch"),
         compiled("cpu-reductions", "reductions_cpu", "sizes errors"),

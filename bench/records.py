@@ -2,6 +2,7 @@
 
 - A fact about the machine: `fact`.
 - Times: `work`, `type`, `size`, `bytes`, and `seconds` for each contender, vexact first. Processes add `megabytes`.
+- Counts: `work`, `type`, `size`, `bytes`, and the `instructions` that need a GPU's f64 units.
 - Errors: `work`, `type`, the contender that they are `by`, and its `ulps` on each vector.
 
 A stored record also names the `part` of measure.py that printed it.

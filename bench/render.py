@@ -30,6 +30,8 @@ def blocks_of(machines: list[Machine]) -> dict[str, str]:
     if swept:
         charts.headline(swept[0], DOCS / "charts/headline.svg")
     return {
+        "headline": tables.detailed(gpus, targets.HEADLINE),
+        "slow doubles": tables.predictions(machines),
         "machines": tables.facts(machines),
         "errors": tables.errors(machines),
         "error charts": figures(charts.errors, swept[:1], "Error in ulps"),

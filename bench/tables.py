@@ -12,6 +12,8 @@ from targets import FLOATS, SWEPT, Target
 ABSENT = "not measured"
 # Two timings of the same call differ by less.
 NOISE = 0.05
+# From the makers' figures: f64 instructions a second, which is half their FLOPS, and bytes a second.
+SLOW_DOUBLES = {"RTX 4090": (645e9, 1008e9), "L4": (237e9, 300e9), "B300": (625e9, 8000e9)}
 
 
 class Result(NamedTuple):
@@ -152,3 +154,16 @@ def errors(machines: list[Machine]) -> str:
     return markdown(
         ["", *(f"`{work}`, {kind}" for work, kind in columns)], ([by, *cells] for by, cells in rows.items())
     )
+
+
+def predictions(machines: list[Machine]) -> str:
+    """The share of memory speed that slow f64 units would allow."""
+
+    def row(record: Record) -> list[str]:
+        for_a_byte = record["instructions"] / record["bytes"]
+        shares = (min(1, units / (for_a_byte * memory)) for units, memory in SLOW_DOUBLES.values())
+        count = f"{record['instructions'] / record['size']:.1f}"
+        return [f"{record['work']}, {record['type']}", count, *(f"{share:.0%}" for share in shares)]
+
+    records = [record for machine in machines for record in machine.having("instructions")]
+    return markdown(["", "f64 instructions an element", *SLOW_DOUBLES], map(row, records))

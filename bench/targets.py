@@ -45,6 +45,18 @@ GPU = [
     Target("Upload from pageable memory", "upload", 3, types=F32),
     Target("Download to pageable memory", "download", types=F32),
 ]
+HEADLINE = [
+    Target("`sum`", "sum", 1, 2**28, "CUB", F32),
+    Target("`dot`", "dot", 1, 2**28, "cuBLAS", F32),
+    Target("`sum` of rows of 32", "sum of rows of width 32", 3.5, types=F32),
+    Target("`sum` of 4,096 columns", "sum of columns of width 4096", 0.95, types=F32),
+    Target("`sum` by 1,024 keys", "sum by 1024 keys", 0.5, peer="atomics", types=F32),
+    Target("`softmax` of rows of 4,096", "softmax of rows of width 4096", 1, types=F32),
+    Target("`matmul`, n = 4,096", "matmul of n = 4096", 0.85, peer="SGEMM", types=F32),
+    Target("`cumsum`", "cumsum", 0.75, types=F32),
+    Target("`median`", "median", 8, types=F32),
+    Target("GPT-2's forward pass", "GPT-2 forward pass", 0.5, peer="PyTorch", types=F32),
+]
 GPU_AXES = [
     *(
         Target(f"`sum` of rows of {width}", f"sum of rows of width {width}", goal, types=F32)
