@@ -54,6 +54,7 @@ SEEDS = {
         b"norm(a - b) / -1.5e3",
         b"where(a >= 0 & !isnan(b) | c != inf, f16(iota()), fma(a, 2, iota(9)))",
         b"mean(take(a, i, axis=-1), weights=w, by=k + 1, groups=3) * covariance(a, b, offsets=p, ddof=1, where=c)",
+        b"quantile(cumsum(matmul(a, b), axis=0), q=0.25) - median(variance(a, window=20, axis=1))",
     ],
     "npz": [saved(save, *ARRAYS[:2]) for save in (np.savez, np.savez_compressed)],
 }
