@@ -106,8 +106,9 @@ def on_cpu() -> None:
                 races.worst_data(1000)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def run(description: str, on_gpu: Call, on_cpu: Call) -> None:
+    """The body of a benchmark's `main`."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("device", choices=["cpu", "cuda"])
     torch.manual_seed(0)
     if parser.parse_args().device == "cuda":
@@ -118,4 +119,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, on_gpu, on_cpu)

@@ -70,7 +70,7 @@ def parts_of(build: Path) -> list[Part]:
         *(
             scripted(f"{device}-{name}", "torch", "numpy")
             for device in ("gpu", "cpu")
-            for name in ("axes", "functions", "rows", "products", "quantiles", "sums", "add_all")
+            for name in ("axes", "functions", "rows", "products", "quantiles", "sums", "add_all", "sweep")
         ),
         *(scripted(f"{device}-models", "torch", "transformers") for device in ("gpu", "cpu")),
     ]

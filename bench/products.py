@@ -1,13 +1,12 @@
 """Times matrix products from Python, beside SGEMM and DGEMM: cuBLAS's through PyTorch, or OpenBLAS's through NumPy."""
 
-import argparse
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 import vexact as vx
-from axes import TYPES, Races
+from axes import TYPES, Races, run
 from records import Call, print_fact, require
 
 
@@ -101,12 +100,5 @@ def on_cpu() -> None:
     ProductRaces("cpu", 1, "f64").square(1024)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", choices=["cpu", "cuda"])
-    torch.manual_seed(0)
-    on_gpu() if parser.parse_args().device == "cuda" else on_cpu()
-
-
 if __name__ == "__main__":
-    main()
+    run(__doc__, on_gpu, on_cpu)

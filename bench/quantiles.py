@@ -1,6 +1,5 @@
 """Times medians and quantiles from Python: beside PyTorch, and on the `cpu` beside NumPy too."""
 
-import argparse
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 import vexact as vx
-from axes import Races
-from records import Call, print_fact, require
+from axes import Races, run
+from records import Call, require
 
 
 def check(x: Any, q: Sequence[float], found: Any, work: str) -> None:
@@ -90,16 +89,5 @@ def on_cpu() -> None:
                     races.medians(width, 0)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", choices=["cpu", "cuda"])
-    torch.manual_seed(0)
-    if parser.parse_args().device == "cuda":
-        on_gpu()
-    else:
-        print_fact(f"PyTorch {torch.__version__}")
-        on_cpu()
-
-
 if __name__ == "__main__":
-    main()
+    run(__doc__, on_gpu, on_cpu)

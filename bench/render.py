@@ -48,6 +48,7 @@ def blocks_of(machines: list[Machine]) -> dict[str, str]:
         "first call": tables.side_by_side(gpus, targets.FIRST_CALL),
         "cpu charts": figures(charts.speeds, swept_cpus, "GB/s against size"),
         "cpu": tables.side_by_side(cpus, targets.CPU),
+        "corners": tables.corners(machines),
         "losses": tables.losses(swept),
         "worst data": tables.side_by_side(machines, targets.WORST_DATA),
         "mpi": tables.side_by_side(cpus, targets.MPI),

@@ -1,14 +1,13 @@
 """Times running sums and windows from Python. The peers are PyTorch, and on the `cpu` NumPy and pandas too."""
 
-import argparse
 import functools
 import importlib
 from typing import Any
 
 import torch
 import vexact as vx
-from axes import Races
-from records import Call, print_fact, require
+from axes import Races, run
+from records import Call, require
 
 WIDTHS = (20, 1000, 100_000)
 
@@ -87,7 +86,6 @@ def on_gpu() -> None:
 
 
 def on_cpu() -> None:
-    print_fact(f"PyTorch {torch.__version__}")
     for kind in ("f32", "f64"):
         for size in (10**6, 2**26):
             races = RunningRaces("cpu", size, kind)
@@ -101,15 +99,5 @@ def on_cpu() -> None:
                 races.hard_data()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", choices=["cpu", "cuda"])
-    torch.manual_seed(0)
-    if parser.parse_args().device == "cuda":
-        on_gpu()
-    else:
-        on_cpu()
-
-
 if __name__ == "__main__":
-    main()
+    run(__doc__, on_gpu, on_cpu)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from machines import Machine, fastest_peer, ratio
 from records import Record
-from targets import FLOATS, SWEPT, Target
+from targets import FLOATS, LEAST_IN_SWEEP, SWEPT, Target
 
 ABSENT = "not measured"
 # Two timings of the same call differ by less.
@@ -140,6 +140,25 @@ def losses(machines: list[Machine]) -> str:
 
     rows = ([f"`{w}`, {kind}", *(cell(m.sweep(w, kind)) for m in machines)] for w in SWEPT for kind in FLOATS)
     return markdown(["", *(machine.name for machine in machines)], rows, words=range(1 + len(machines)))
+
+
+def corners(machines: list[Machine]) -> str:
+    """For each operation of the sweep, how many of its cases are too slow, and the worst."""
+    swept = [machine for machine in machines if machine.having("seconds", "sweep: *")]
+    rows: dict[str, list[str]] = {}
+    for column, machine in enumerate(swept):
+        cases: dict[str, list[Record]] = {}
+        for record in machine.having("seconds", "sweep: *"):
+            cases.setdefault(record["work"].split()[1].rstrip(","), []).append(record)
+        for name, records in cases.items():
+            worst, slow = min(records, key=ratio), sum(ratio(record) < LEAST_IN_SWEEP for record in records)
+            case = f"{ratio(worst):.2f}: {worst['work'].removeprefix('sweep: ')}, {worst['type']}"
+            rows.setdefault(name, [""] * 2 * len(swept))[2 * column : 2 * column + 2] = (
+                f"{slow} of {len(records)}",
+                case,
+            )
+    header = ["", *(each for machine in swept for each in (f"{machine.name}: under {LEAST_IN_SWEEP}", "The worst"))]
+    return markdown(header, ([f"`{name}`", *cells] for name, cells in rows.items()), words=range(0, len(header), 2))
 
 
 def errors(machines: list[Machine]) -> str:

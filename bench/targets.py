@@ -25,6 +25,7 @@ class Target(NamedTuple):
 
 PLAIN = ("sum", "dot", "norm", "max_abs_diff")
 SWEPT = (*PLAIN, "stats")
+LEAST_IN_SWEEP = 0.4
 HARD_DATA = ("constant", "centred", "cancelling", "nearly constant", "cancelling widely")
 
 GPU = [
