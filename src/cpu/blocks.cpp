@@ -42,10 +42,10 @@ void Blocks::begin_planned_run() {
 void Blocks::make_room() {
   if (request().masked || request().skip_nan) room_ = std::make_unique_for_overwrite<Room>();
   if (source_.in_place) return;
-  const i64 longest =
+  const int longest =
       tuning::reduced_tile_bytes / size_of(request().x_wide) * (reads_little(source_.plan->program) ? 2 : 1);
   evaluator_ = std::make_unique<Evaluator>(source_.plan->program,
-                                           static_cast<int>(std::min(longest, request().finish.length)), false);
+                                           static_cast<int>(std::min<i64>(longest, request().finish.length)), false);
 }
 
 bool Blocks::next_through_room(Block& block, int limit) {
