@@ -6,6 +6,9 @@ set(vexact_float_flags -fno-fast-math -ffp-contract=off -fno-math-errno -fno-tra
 list(JOIN vexact_float_flags "," vexact_host_float_flags)
 target_compile_options(vexact_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;${vexact_float_flags}>"
+  # GCC 12.2 may address a loop's arrays from a base of zero, take that for a null pointer, conclude that the function
+  # never stores, and drop its calls. Sums then lose whole blocks.
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-delete-null-pointer-checks>"
   # Loops that are to vectorise join conditions with & and |.
   "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-bitwise-instead-of-logical>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=false;--prec-div=true;--prec-sqrt=true;--expt-relaxed-constexpr>"
