@@ -2,6 +2,8 @@
 
 // Some -march values leave these out, and vexact uses neither.
 #define HWY_DISABLE_PCLMUL_AES
+// Highway 1.0 refuses to compile for a recent -march=native without this.
+#define HWY_WANT_AVX3_DL
 
 #include <hwy/targets.h>
 
