@@ -356,6 +356,45 @@ TEST_P(RunningEdges, WhatIsRefused) {
   EXPECT_TRUE(throws<ValueError>("cumsum: it runs along one axis, not 0", [&] { cumsum(x, axes(Shape{})); }));
 }
 
+/// A tie, and specks that break it either way from each level below. Boulders that come and go set the levels' places.
+TEST(RunningOnTheCpu, TiesAreBrokenFromEveryLevel) {
+  Random random(1);
+  for (const auto& [type, result] : {std::pair{Type::f32, Type::f32},
+                                     {Type::f32, Type::bf16},
+                                     {Type::f32, Type::f64},
+                                     {Type::f64, Type::f64},
+                                     {Type::f64, Type::f32}}) {
+    const int range = type == Type::f32 ? 126 : 1022;
+    const int bits = detail::format_of(result).fraction_bits + 1;
+    for (std::int64_t round = 0; round < 12 * rounds; ++round) {
+      const auto power = [&](std::int64_t least, std::int64_t most) {
+        return std::ldexp(Value(one_of(random, {-1, 1})), static_cast<int>(between(random, least, most)));
+      };
+      const std::int64_t reach = one_of(random, {60, 100, range});
+      Values values{one_of(random, {-1.0L, 1.0L}), std::ldexp(1.0L, -bits)};
+      while (values.size() < 2100) {
+        const Value boulder = power(-reach, round % 2 == 0 ? reach : 0);
+        const Value speck = power(-reach, -bits);
+        values.insert(values.end(), {boulder, speck, -boulder, -speck});
+        if (one_in(random, 700)) values.push_back(speck);
+      }
+      const Shaped x(type, arrange({std::ssize(values)}), values);
+      ASSERT_TRUE(runs({.reductions = {Reduction::sum}, .operands = {x}, .as = result}, Device::cpu()));
+    }
+  }
+}
+
+TEST(RunningOnTheCpu, ColumnsOfIntegersOnBothSidesOfOverflowing) {
+  for (const auto& [type, end] : {std::pair{Type::i64, 0x1p63L - 1}, {Type::i64, -0x1p63L}, {Type::u64, 0x1p64L - 1}}) {
+    for (const Value excess : {0, 1}) {
+      const Value sign = end < 0 ? -1 : 1;
+      Values values(2 * 90 * 20L, sign);
+      values[(90 + 3) * 20 + 17] = end - sign * (89 - excess);
+      EXPECT_TRUE(runs({{Reduction::sum}, {Shaped(type, arrange({2, 90, 20}), values)}, Places{1}}, Device::cpu()));
+    }
+  }
+}
+
 /// Constant runs, NaNs, ties and times are common, and must not be left to the exact pass.
 TEST(RunningOnTheCpu, OrdinaryTroubleTakesOnePass) {
   Random random(0);

@@ -11,8 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 constexpr int lanes = tuning::window_lanes;
 
 /// Folds with an array for each field, so that loops over them vectorise.
@@ -155,45 +153,23 @@ HWY_NOINLINE void descend(Source source, Descent descent, LaneSums& sums) {
   }
 }
 
-using Tag = hn::ScalableTag<f64>;
-constexpr int width = hn::MaxLanes(Tag());
-
-/// Lane i gets lane `from(i)`.
-HWY_INLINE hn::Vec<Tag> shuffled(hn::Vec<Tag> v, const auto& from) {
-  std::int64_t indices[width];
-  for (int i = 0; i < width; ++i) indices[i] = from(i);
-  return hn::TableLookupLanes(v, hn::SetTableIndices(Tag(), indices));
-}
-
-/// Each lane gets the sum of itself and those below it.
-template <int Distance = 1>
-HWY_INLINE hn::Vec<Tag> scanned(hn::Vec<Tag> v) {
-  if constexpr (Distance >= width) {
-    return v;
-  } else {
-    const auto below = shuffled(v, [](int i) { return (i + width - Distance) % width; });
-    return scanned<2 * Distance>(hn::Add(v, hn::IfThenZeroElse(hn::FirstN(Tag(), Distance), below)));
+/// The top bit of what it gives says whether an addition overflowed.
+template <bool Masked>
+HWY_NOINLINE u64 descend_exactly(Wholes terms, Descent descent, u64* __restrict latest, u64* __restrict results) {
+  u64 signed_overflows = 0;
+  u64 carries = 0;
+  for (int first = 0; first < descent.rows * descent.across; first += descent.across) {
+    const u64 goes_on = descent.phase == 0 ? 0 : largest_u64;
+    for (int lane = 0; lane < descent.across; ++lane) {
+      const u64 term = terms.x[first + lane] & (Masked ? -u64{terms.where[first + lane] != 0} : largest_u64);
+      const u64 before = latest[lane] & goes_on;
+      const u64 sum = results[first + lane] = latest[lane] = before + term;
+      signed_overflows |= (before ^ sum) & (term ^ sum);
+      carries |= (before & term) | ((before | term) & ~sum);
+    }
+    if (++descent.phase == descent.period) descent.phase = 0;
   }
-}
-
-template <Type Result, class Word>
-HWY_NOINLINE bool certify_each(const f64* high, const f64* low, f64 error, int count, Word* __restrict results,
-                               bool* __restrict decided) {
-  u64 all = 1;
-  if (error == 0) {
-    for (int i = 0; i < count; ++i) results[i] = static_cast<Word>(nearest(Result, high[i], low[i]));
-    return true;
-  }
-  for (int i = 0; i < count; ++i) {
-    Certified found = certify(Result, ErrorBudget{high[i], low[i], error}.enclosure());
-    results[i] = static_cast<Word>(found.bits);
-    all &= found.decided ? 1 : 0;
-  }
-#pragma omp simd simdlen(1)
-  for (int i = 0; i < (all == 0 ? count : 0); ++i) {
-    decided[i] = certify(Result, ErrorBudget{high[i], low[i], error}.enclosure()).decided;
-  }
-  return all != 0;
+  return terms.is_signed ? signed_overflows : carries;
 }
 
 }  // namespace
@@ -220,50 +196,10 @@ void descend_sums(const Terms& terms, const Descent& descent, LaneSums& sums) {
   descend(SumsOf<Terms::Form::split>{terms.a, terms.b}, descent, sums);
 }
 
-f64 add_magnitudes(const f64* x, int count) {
-  f64 sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < count; ++i) sum += magnitude(x[i]);
-  return sum;
-}
-
-/// Adding and taking away 3 2^k rounds a number below 2^k to a multiple of 2^(k - 51), and what that leaves is exact.
-/// So the high parts are whole units, and their sums are below 2^53 of those. What is left of 2^10 terms and the start
-/// is below 2^10 units, or 2^(top - 41), and the same goes for it. Sums of either part are thus exact in any order.
-Anchored scan_parts(const f64* x, int count, const Anchored& start, f64* high, f64* low) {
-  static_assert(tuning::most_lanes <= 1 << (2 * Anchored::high_bits - Anchored::low_bits));
-  const Tag d;
-  const auto last = [](int) { return width - 1; };
-  const auto high_anchor = hn::Set(d, 3 * power_of_two(start.top));
-  const auto low_anchor = hn::Set(d, 3 * power_of_two(start.top + Anchored::high_bits - Anchored::low_bits));
-  auto high_carry = hn::Set(d, start.high);
-  auto low_carry = hn::Set(d, start.low);
-  auto lost = hn::Zero(d);
-  for (int i = 0; i < count; i += width) {
-    const auto term = hn::LoadU(d, x + i);
-    const auto high_part = hn::Sub(hn::Add(term, high_anchor), high_anchor);
-    const auto rest = hn::Sub(term, high_part);
-    const auto low_part = hn::Sub(hn::Add(rest, low_anchor), low_anchor);
-    lost = hn::Add(lost, hn::Abs(hn::Sub(rest, low_part)));
-    const auto highs = scanned(high_part);
-    const auto lows = scanned(low_part);
-    hn::StoreU(hn::Add(high_carry, highs), d, high + i);
-    hn::StoreU(hn::Add(low_carry, lows), d, low + i);
-    high_carry = hn::Add(high_carry, shuffled(highs, last));
-    low_carry = hn::Add(low_carry, shuffled(lows, last));
-  }
-  return {start.top, hn::GetLane(high_carry) - start.high, hn::GetLane(low_carry) - start.low,
-          hn::GetLane(hn::SumOfLanes(d, lost))};
-}
-
-bool certify_parts(const f64* high, const f64* low, f64 error, int count, Type type, void* results, bool* decided) {
-  const auto with = [&]<Type Result, class Word>() {
-    return certify_each<Result>(high, low, error, count, static_cast<Word*>(results), decided);
-  };
-  if (type == Type::f32) return with.template operator()<Type::f32, u32>();
-  if (type == Type::f64) return with.template operator()<Type::f64, u64>();
-  if (type == Type::f16) return with.template operator()<Type::f16, u16>();
-  return with.template operator()<Type::bf16, u16>();
+bool descend_wholes(const Wholes& terms, const Descent& descent, u64* latest, u64* results) {
+  return (terms.where != nullptr ? descend_exactly<true> : descend_exactly<false>)(terms, descent, latest, results) >>
+             63 ==
+         0;
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE
@@ -277,9 +213,7 @@ HWY_EXPORT(fold_extremes);
 HWY_EXPORT(slide_sums);
 HWY_EXPORT(slide_extremes);
 HWY_EXPORT(descend_sums);
-HWY_EXPORT(add_magnitudes);
-HWY_EXPORT(scan_parts);
-HWY_EXPORT(certify_parts);
+HWY_EXPORT(descend_wholes);
 
 void fold_lanes(const Terms& terms, int part, int rows, SumFold* parts, SumFold* wholes) {
   HWY_DYNAMIC_DISPATCH(fold_sums)(terms, part, rows, parts, wholes);
@@ -303,14 +237,8 @@ void run_down(const Terms& terms, const Descent& descent, LaneSums& sums) {
   HWY_DYNAMIC_DISPATCH(descend_sums)(terms, descent, sums);
 }
 
-f64 sum_of_magnitudes(const f64* x, int count) { return HWY_DYNAMIC_DISPATCH(add_magnitudes)(x, count); }
-
-Anchored run_along(const f64* x, int count, const Anchored& start, f64* high, f64* low) {
-  return HWY_DYNAMIC_DISPATCH(scan_parts)(x, count, start, high, low);
-}
-
-bool certify_along(const f64* high, const f64* low, f64 error, int count, Type type, void* results, bool* decided) {
-  return HWY_DYNAMIC_DISPATCH(certify_parts)(high, low, error, count, type, results, decided);
+bool run_down(const Wholes& terms, const Descent& descent, u64* latest, u64* results) {
+  return HWY_DYNAMIC_DISPATCH(descend_wholes)(terms, descent, latest, results);
 }
 
 }  // namespace vexact::detail::cpu

@@ -92,28 +92,14 @@ struct Descent {
 
 void run_down(const Terms& terms, const Descent& descent, LaneSums& sums);
 
-/// A sum as two exact parts, cut at fixed places, and a bound on what lies below the second.
-struct Anchored {
-  /// The parts are multiples of 2^(top - high_bits) and of 2^(top - low_bits).
-  static constexpr int high_bits = 51;
-  static constexpr int low_bits = 92;
-
-  /// Every sum on the way is below 2^top.
-  int top;
-  f64 high;
-  f64 low;
-  f64 error;
+/// 64-bit integers, and a condition or null.
+struct Wholes {
+  const u64* x;
+  const u8* where;
+  bool is_signed;
 };
 
-/// At least half the exact sum of the magnitudes, or not finite.
-f64 sum_of_magnitudes(const f64* x, int count);
-
-/// Gives the two parts of each running sum from `start` on, and what the terms alone come to. There are up to
-/// `most_lanes` of them. The arrays have room for whole vectors, and the terms end with zeros.
-Anchored run_along(const f64* x, int count, const Anchored& start, f64* high, f64* low);
-
-/// Rounds sums that are within `error` of high + low to a float type. Says whether all are `decided`, which it sets
-/// only if not.
-bool certify_along(const f64* high, const f64* low, f64 error, int count, Type type, void* results, bool* decided);
+/// It goes on from the `latest` row, and updates that. False if a sum does not fit the integers' type.
+bool run_down(const Wholes& terms, const Descent& descent, u64* latest, u64* results);
 
 }  // namespace vexact::detail::cpu

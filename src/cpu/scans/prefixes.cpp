@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/passes.hpp"
+#include "cpu/scans/along.hpp"
 #include "cpu/scans/elements.hpp"
 #include "cpu/scans/scans.hpp"
 
@@ -15,17 +16,12 @@ namespace {
 /// Between these, the anchors neither overflow nor have units that an f64 lacks.
 constexpr int lowest_top = -900;
 constexpr int highest_top = 1020;
+constexpr int most_levels = (highest_top - lowest_top) / Cut::step + 2;
 
-/// The carry's bits from 2^top down, in two parts. It is below that.
-Anchored anchored(const Dyadic& carry, int top) {
-  if (carry.is_zero()) return {top, 0, 0, 0};
-  const auto part = [&](int place, int bits) {
-    const u64 units = carry.word_at(place) & ((u64{1} << bits) - 1);
-    return (carry.is_negative() ? -1 : 1) * static_cast<f64>(static_cast<i64>(units)) * power_of_two(place);
-  };
-  const int last = top - Anchored::low_bits;
-  return {top, part(top - Anchored::high_bits, Anchored::high_bits),
-          part(last, Anchored::low_bits - Anchored::high_bits), carry.is_multiple_of(last) ? 0 : power_of_two(last)};
+/// The carry's bits that weigh from 2^place to below 2^(place + bits).
+f64 part_of(const Dyadic& carry, int place, int bits) {
+  const auto units = static_cast<i64>(carry.word_at(place) & ((u64{1} << bits) - 1));
+  return static_cast<f64>(carry.is_negative() ? -units : units) * power_of_two(place);
 }
 
 /// One thread's work.
@@ -56,8 +52,6 @@ class Scanner {
 
   /// Writes `across` columns of some sheets. A series with a result in doubt is done again, along itself.
   void abreast(Range some, i64 column, int across) {
-    const Needs needs(call_.request, call_.wanted);
-    if (!found_) found_ = std::make_unique<Findings>();
     std::set<i64> doubtful;
     Descent descent{across, 0, sheets_.rows, 0, 0};
     for (i64 row = some.begin * sheets_.rows; row < some.end * sheets_.rows; row += descent.rows) {
@@ -65,11 +59,8 @@ class Scanner {
       descent.rows = static_cast<int>(std::min<i64>(tuning::tile / across, some.end * sheets_.rows - row));
       descent.phase = row % sheets_.rows;
       const Tile tile = tile_of(sheets_, row, column, descent.rows, across);
-      elements_.take(reader_.read(tile), tile.size());
-      run_down(elements_.summands(Side::both), descent, found_->sum);
       void* const in_place = output_.in_place(tile);
-      const bool unsettled = finish_lanes(call_.request.finish, needs, *found_, tile.size(), call_.wanted[0],
-                                          in_place != nullptr ? in_place : results_, verdicts_);
+      const bool unsettled = descend(reader_.read(tile), descent, in_place != nullptr ? in_place : results_);
       if (in_place == nullptr) output_.scatter(results_, tile);
       for (int i = 0; unsettled && i < tile.size(); ++i) {
         if (verdicts_[i] == Verdict::settled) continue;
@@ -86,6 +77,21 @@ class Scanner {
 
  private:
   void put(void* results, int i, u64 bits) const { put_result(results, size_of(call_.wanted[0].type), i, bits); }
+
+  /// As `finish_lanes`, it says whether there are any `verdicts_`.
+  bool descend(const Dealt& dealt, const Descent& descent, void* results) {
+    const Wanted wanted = call_.wanted[0];
+    if (!is_float(wanted.type)) {
+      const Wholes terms{static_cast<const u64*>(dealt.x), dealt.where, wanted.type == Type::i64};
+      if (!run_down(terms, descent, wholes_, static_cast<u64*>(results))) call_.note(Verdict::overflow, wanted);
+      return false;
+    }
+    if (!found_) found_ = std::make_unique<Findings>();
+    const int count = descent.rows * descent.across;
+    elements_.take(dealt, count);
+    run_down(elements_.summands(Side::both), descent, found_->sum);
+    return finish_lanes(call_.request.finish, needs_, *found_, count, wanted, results, verdicts_);
+  }
 
   /// If the carry does not fit, an earlier result has failed.
   template <class T>
@@ -104,17 +110,24 @@ class Scanner {
   }
 
   void add_reals(i64 series, i64 place, const Dealt& dealt, int count, Totals& carry, void* results) {
-    elements_.take(dealt, count);
-    f64 reach = sum_of_magnitudes(elements_.factors(Side::both), count);
+    const Request& request = call_.request;
+    const auto prepared = [&] {
+      elements_.take(dealt, count);
+      return Reals{elements_.factors(Side::both), Type::f64, count};
+    };
+    const bool are_terms = is_float(request.x_wide) && !request.masked && !request.skip_nan;
+    Reals terms = are_terms ? Reals{dealt.x, request.x_wide, count} : prepared();
+    f64 reach = sum_of_magnitudes(terms);
     // An integer too large for an f64 is among the factors as a NaN.
-    if (is_float(call_.request.x_wide) && (carry.specials != 0 || !is_finite(reach))) {
+    if (is_float(request.x_wide) && (carry.specials != 0 || !is_finite(reach))) {
+      if (are_terms) prepared();
       count = write_from_first_special(count, carry.specials, results);
       if (count == 0) return;
-      elements_.take(dealt, count);
-      reach = sum_of_magnitudes(elements_.factors(Side::both), count);
+      terms = prepared();
+      reach = sum_of_magnitudes(terms);
     }
     const u32 later = std::exchange(carry.specials, 0);
-    if (!by_anchors(series, {place, place + count}, reach, carry, results)) one_by_one(dealt, count, carry, results);
+    if (!by_levels(series, place, terms, reach, carry, results)) one_by_one(dealt, count, carry, results);
     carry.specials = later;
   }
 
@@ -134,28 +147,37 @@ class Scanner {
     return first;
   }
 
-  /// False, with the carry as it was, if it leaves any result not `decided_`. `reach` is the terms' sum of magnitudes.
-  bool by_anchors(i64 series, Range places, f64 reach, Totals& carry, void* results) {
-    const auto count = static_cast<int>(places.end - places.begin);
-    const Type type = call_.wanted[0].type;
-    const f64* const terms = elements_.factors(Side::both);
+  /// False, with the carry as it was, if it leaves any result in doubt. `reach` is the terms' sum of magnitudes.
+  bool by_levels(i64 series, i64 place, Reals terms, f64 reach, Totals& carry, void* results) {
     // The carry and the terms are each below half of 2^top, and twice `reach` is below 2^(ilogb + 2).
-    const int top = std::max({std::clamp(std::ilogb(reach), lowest_top, highest_top) + 3,
-                              carry.sum.is_zero() ? lowest_top : carry.sum.top() + 1});
-    if (top > highest_top || !is_finite(reach)) {
-      std::fill_n(decided_, count, false);
-      return false;
+    int top = std::max({std::clamp(std::ilogb(reach), lowest_top, highest_top) + 3,
+                        carry.sum.is_zero() ? lowest_top : carry.sum.top() + 1});
+    if (top > highest_top || !is_finite(reach)) return false;
+    const Type type = call_.wanted[0].type;
+    prefixes_.count = terms.count;
+    std::array<Scanned, most_levels> added;
+    int level = 0;
+    for (;; ++level, top -= Cut::step) {
+      const int unit = top - Cut::bits;
+      const Cut cut{top, part_of(carry.sum, unit, level == 0 ? Cut::bits : Cut::step)};
+      added[level] = scan_level(terms, cut, level == 0 ? prefixes_.head : (level == 1 ? prefixes_.tail : sums_), rest_);
+      terms = {rest_, Type::f64, terms.count};
+      if (level > 1) merge_level(prefixes_, sums_);
+      prefixes_.levels = level + 1;
+
+      // Nearly all tiles need one level for a narrow type, and two for f64. The others go on until nothing is left.
+      const f64 left = added[level].left + (carry.sum.is_multiple_of(unit) ? 0 : power_of_two(unit));
+      const bool is_last = left == 0 || top < lowest_top;
+      if (!is_last && level != 1 && (level > 1 || type == Type::f64)) continue;
+      if (certify_along(prefixes_, left, type, results)) break;
+      if (is_last) return false;
     }
-    const Anchored start = anchored(carry.sum, top);
-    const Anchored added = run_along(terms, count, start, high_, low_);
-    if (!certify_along(high_, low_, start.error + added.error, count, type, results, decided_)) return false;
-    if (places.end == sheets_.rows) return true;
-    if (added.error == 0) {
-      carry.sum.add(term_of(added.high));
-      carry.sum.add(term_of(added.low));
+    if (place + terms.count == sheets_.rows) return true;
+    if (added[level].left == 0) {
+      for (; level >= 0; --level) carry.sum.add(term_of(added[level].sum));
     } else {
       Blocks& blocks = blocks_ ? *blocks_ : blocks_.emplace(call_.source);
-      blocks.start(series, places);
+      blocks.start(series, {place, place + terms.count});
       total(blocks, Work::sum, carry);
     }
     return true;
@@ -163,26 +185,29 @@ class Scanner {
 
   void one_by_one(const Dealt& dealt, int count, Totals& carry, void* results) {
     const Request& request = call_.request;
+    elements_.take(dealt, count);
     const f64* const terms = elements_.factors(Side::both);
     for (int i = 0; i < count; ++i) {
       if (terms[i] != 0) carry.sum.add(factor_at(dealt.x, request.x_wide, i).term);
-      if (decided_[i]) continue;
       put(results, i, request.finish.from<Work::sum>(carry, call_.wanted[0]).bits);
     }
   }
 
   Call& call_;
   const Sheets& sheets_;
+  const Needs needs_{call_.request, call_.wanted};
   Strided output_;
   Reader reader_;
   Elements elements_;
   std::optional<Blocks> blocks_;
   std::unique_ptr<Findings> found_;
-  alignas(64) PerLane<f64> high_;
-  PerLane<f64> low_;
+  Prefixes prefixes_{};
+  PerLane<f64> sums_;
+  PerLane<f64> rest_;
+  /// The latest row of running sums of integers.
+  PerLane<u64> wholes_{};
   PerLane<u64> results_;
   PerLane<Verdict> verdicts_;
-  PerLane<bool> decided_;
 };
 
 /// The threads take equal shares of the elements. Each first adds up what it has of a row that goes on into the next
