@@ -4,6 +4,7 @@
 // expressions and conditions.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -130,6 +131,9 @@ class Blocks {
     for (int i = first + 1; i < size && !ordered_; ++i) lowest = holds(i) ? std::min(lowest, index[i]) : lowest;
     return lowest;
   }
+
+  /// The anchors that the first pass over the last result ended with, of the sum and the products; or 0.
+  std::array<f64, 2> anchors{};
 
  private:
   /// For blocks from which elements are left out.

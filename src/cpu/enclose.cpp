@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/visit.hpp"
 #include "cpu/blocks.hpp"
@@ -87,6 +88,7 @@ class WideSum {
   }
 
   [[nodiscard]] static bool held() { return true; }
+  [[nodiscard]] static bool is_precise() { return true; }
 
   HWY_INLINE void add_to(ErrorBudget& budget, const Block& block) const {
     // The largest product was rounded to f32: by a relative 2^-24, which is of higher order, or by an underflow.
@@ -165,15 +167,22 @@ class AnchoredSum {
     return hn::AllTrue(tag, hn::Eq(hn::ShiftRight<48>(hn::BitCast(tag, moved)), hn::Zero(tag)));
   }
 
+  /// Whether the bound, which is about 2^-85 of the anchor, leaves the sum ten bits to spare. Only speed depends on it.
+  [[nodiscard]] HWY_INLINE bool is_precise() const { return magnitude(head()) > hn::GetLane(anchor_) * 0x1p-22; }
+
   HWY_INLINE void add_to(ErrorBudget& budget, const Block& block) const {
-    Vec<f64> steps[Turn::chains];
-    for (int i = 0; i < Turn::chains; ++i) steps[i] = hn::Sub(total_[i], anchor_);
     const f64 largest_residue = hn::GetLane(anchor_) * 0x1p-52;
-    add_block(budget, {sum_of(steps), hn::GetLane(hn::SumOfLanes(Tag<f64>(), residues_)),
+    add_block(budget, {head(), hn::GetLane(hn::SumOfLanes(Tag<f64>(), residues_)),
                        relative_error<f64>(block) * largest_residue * block.size});
   }
 
  private:
+  [[nodiscard]] HWY_INLINE f64 head() const {
+    Vec<f64> steps[Turn::chains];
+    for (int i = 0; i < Turn::chains; ++i) steps[i] = hn::Sub(total_[i], anchor_);
+    return sum_of(steps);
+  }
+
   Vec<f64> anchor_;
   Vec<f64> moved_;
   Vec<f64> residues_;
@@ -195,6 +204,7 @@ class NanWatch {
   }
 
   [[nodiscard]] HWY_INLINE bool held() const { return hn::AllTrue(Tag<T>(), ordered_); }
+  static bool is_precise() { return true; }
   static void add_to(ErrorBudget&, const Block&) {}
 
  private:
@@ -207,6 +217,7 @@ struct Unneeded {
   explicit Unneeded(f64 = 0) {}
   static void add(const auto&) {}
   static bool held() { return true; }
+  static bool is_precise() { return true; }
   static void add_to(ErrorBudget&, const Block&) {}
   static void update(Extremes&, const Block&) {}
 };
@@ -240,10 +251,12 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
       Choose<needs_products(Kept), SumOf<T, Kept == Work::products ? Work::products : Work::squares, Turn>, Unneeded>;
 
   blocks.allow_zeros(!needs_extremes(Kept));
-  f64 sum_anchor = 0;
-  f64 products_anchor = 0;
-  // A block first tries the anchors of the one before, since measuring it takes a sweep of its own.
-  bool measure = true;
+  // A block first tries the anchors of the one before, since measuring it takes a sweep of its own. That goes for the
+  // last result's too, but these elements may be so much smaller that those hold and yet lose too many bits.
+  auto [sum_anchor, products_anchor] = std::exchange(blocks.anchors, {});
+  bool borrowed =
+      same_type<T, f64> && (sum_anchor > 0 || !needs_sum(Kept)) && (products_anchor > 0 || !needs_products(Kept));
+  bool measure = !borrowed;
   for (Block block; blocks.next(block, tuning::enclose_block); measure = false) {
     for (;; measure = true) {
       if (measure) {
@@ -254,7 +267,9 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
       Products products(products_anchor);
       Choose<needs_extremes(Kept), Limits<T>, Unneeded> limits;
       sweep<T, Turn>(block, sum, products, limits);
-      if (sum.held() && products.held()) {
+      if (std::exchange(borrowed, false) && !(sum.is_precise() && products.is_precise())) {
+        sum_anchor = products_anchor = 0;
+      } else if (sum.held() && products.held()) {
         if constexpr (beside_squares) {
           sum.add_to(estimate.sum, block, products);
         } else {
@@ -272,6 +287,7 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
     if (!estimate.is_finite()) [[unlikely]]
       return go_on_without_sums<T>(blocks, block, estimate);
   }
+  blocks.anchors = {sum_anchor, products_anchor};
   estimate.skipped += blocks.skipped();
 }
 

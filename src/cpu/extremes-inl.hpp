@@ -29,6 +29,19 @@ HWY_INLINE int place_of_bits(const T* x, int count, T value) {
   return i;
 }
 
+/// The first place that has a NaN, or `count`.
+template <class T>
+HWY_INLINE int place_of_nan(const T* x, int count) {
+  const Tag<T> tag;
+  int i = 0;
+  for (; i + lanes<T> <= count; i += lanes<T>) {
+    const auto nans = hn::Not(hn::Eq(hn::LoadU(tag, x + i), hn::LoadU(tag, x + i)));
+    if (!hn::AllFalse(tag, nans)) return i + static_cast<int>(hn::FindFirstTrue(tag, nans));
+  }
+  while (i < count && !is_nan(x[i])) ++i;
+  return i;
+}
+
 /// The lowest index of the block's elements that have just these bits.
 template <class T>
 i64 find_bits(const Block& block, T value) {

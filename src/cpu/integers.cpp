@@ -119,6 +119,7 @@ struct Integers {
       : wide(wide),
         width(size_of(own)),
         sign(is_unsigned(own) ? lowest<i64> >> (64 - 8 * width) : 0),
+        is_bool(own == Type::boolean),
         loops(*HWY_DYNAMIC_DISPATCH(integer_loops)(width)) {}
 
   /// Side 0 is the minimum's, as in `Needs`.
@@ -144,6 +145,7 @@ struct Integers {
   int width;
   /// For unsigned integers, the lowest key; and otherwise 0.
   i64 sign;
+  bool is_bool;
   const IntegerLoops& loops;
 };
 
@@ -163,6 +165,7 @@ class NarrowLanes final : public Lanes {
   }
 
   void add_rows(const Panel& panel) override {
+    if (integers_.is_bool) return add_rows_of_bools(panel);
     for (int row = 0; row < panel.rows; ++row, ++rows_) {
       const std::array keys = integers_.loops.greatest(row_of(panel, row), panel.count, integers_.sign);
       for (int side = 0; side < 2; ++side) {
@@ -198,6 +201,19 @@ class NarrowLanes final : public Lanes {
   }
 
  private:
+  /// The first false is the minimum and the first true the maximum. Without one, all are equal.
+  void add_rows_of_bools(const Panel& panel) {
+    for (int row = 0; row < panel.rows; ++row, ++rows_) {
+      for (int side = 0; side < 2; ++side) {
+        if (!needs_.extreme[side]) continue;
+        const int place = integers_.loops.find(row_of(panel, row), panel.count, side);
+        const int value = place < panel.count ? side : 1 - side;
+        found.extreme[side].key[rows_] = integers_.wide_key(value ^ integers_.flip(side), side);
+        found.extreme[side].index[rows_] = place < panel.count ? place : 0;
+      }
+    }
+  }
+
   [[nodiscard]] const void* row_of(const Panel& panel, int row) const {
     return static_cast<const std::byte*>(panel.x) + row * panel.x_pitch * integers_.width;
   }
@@ -260,7 +276,11 @@ std::optional<Program> without_widening(const Request& request, const Program& p
 
 void find_integer_extremes(Blocks& blocks, Extremes& extremes) {
   const Integers integers(blocks.x_read(), blocks.x_wide());
-  for (Block block; blocks.next(block, tuning::integer_block_bytes / integers.width);) integers.offer(extremes, block);
+  for (Block block; blocks.next(block, tuning::integer_block_bytes / integers.width);) {
+    integers.offer(extremes, block);
+    // Bools have no third value to find.
+    if (integers.is_bool && blocks.is_ordered() && extremes.max.value != ~extremes.inverted_min.value) return;
+  }
 }
 
 void total_integers(Blocks& blocks, Work work, Totals& totals) {

@@ -71,11 +71,21 @@ HWY_NOINLINE void greatest_in_rows(Panel panel, Keys<T, Thinned> keys, bool inde
   using Key = SignedBits<T>;
   for (int row = 0; row < panel.rows; ++row, ++lane) {
     const i64 first = row * panel.x_pitch;
+    const auto ends_at_nan = [&] {
+      if constexpr (is_real<T> && !Thinned) {
+        best.key[lane] = highest<Key>;
+        best.index[lane] = place_of_nan(keys.x + first, panel.count);
+        return best.index[lane] < panel.count;
+      }
+      return false;
+    };
+    // The row after one with a NaN is likely to have one too, and then need not be read to its end.
+    if (lane > 0 && best.key[lane - 1] == highest<Key> && ends_at_nan()) continue;
     Key greatest = lowest<Key>;
     for (int i = 0; i < panel.count; ++i) greatest = greater_of(greatest, keys.at(first + i));
     best.key[lane] = greatest;
-    if (!indexed) continue;
-    if (!Thinned && !(is_real<T> && greatest == highest<Key>)) {
+    if (!indexed || (greatest == highest<Key> && ends_at_nan())) continue;
+    if (!Thinned) {
       best.index[lane] = place_of_bits(keys.x + first, panel.count, value_of_key<T>(greatest ^ keys.inversion));
       continue;
     }

@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <limits>
 
 #include "cpu/lanes.hpp"
 #include "cpu/sweep-inl.hpp"
@@ -95,6 +96,13 @@ HWY_INLINE hn::TFromV<V> across(V vector) {
   return hn::GetLane(vector);
 }
 
+// `Work::moments` stands for the squares that a variance takes, and `Work::squares` for those of a norm. A root is
+// hardly ever a tie, so a norm gains nothing by knowing that its sum was exact, and spares the search for a unit.
+
+constexpr bool are_squares(Work terms) { return has(terms, Work::squares); }
+constexpr bool finds_unit(Work terms) { return terms != Work::squares; }
+constexpr bool joins_bits(Work terms) { return finds_unit(terms) && terms != Work::sum; }
+
 /// A group's worth of `RunningSums`, in registers.
 template <class T, Work Terms>
 class Strip {
@@ -117,8 +125,8 @@ class Strip {
     for (int i = 0; i < operands * vectors; ++i) {
       const Occupied<T>& operand = sums.operand[i / vectors];
       largest_[i] = whole_vector(operand.largest + lane, i % vectors);
-      smallest_[i] = whole_vector(operand.smallest + lane, i % vectors);
-      if (Terms != Work::sum) joined_[i] = whole_vector(operand.joined + lane, i % vectors);
+      if (finds_unit(Terms)) smallest_[i] = whole_vector(operand.smallest + lane, i % vectors);
+      if (joins_bits(Terms)) joined_[i] = whole_vector(operand.joined + lane, i % vectors);
     }
   }
 
@@ -138,8 +146,8 @@ class Strip {
     for (int i = 0; i < operands * vectors; ++i) {
       const auto bits = hn::BitCast(Whole(), hn::Abs(whole_vector(i < vectors ? group.x : group.y, i % vectors)));
       largest_[i] = by_words<Larger>(largest_[i], bits);
-      smallest_[i] = by_words<Smaller>(smallest_[i], hn::Sub(bits, hn::Set(Whole(), 1)));
-      if (Terms != Work::sum) joined_[i] = hn::Or(joined_[i], bits);
+      if (finds_unit(Terms)) smallest_[i] = by_words<Smaller>(smallest_[i], hn::Sub(bits, hn::Set(Whole(), 1)));
+      if (joins_bits(Terms)) joined_[i] = hn::Or(joined_[i], bits);
     }
   }
 
@@ -152,8 +160,8 @@ class Strip {
       Occupied<T>& operand = sums.operand[i / vectors];
       const int place = lane + i % vectors * lanes<T>;
       hn::StoreU(largest_[i], Whole(), operand.largest + place);
-      hn::StoreU(smallest_[i], Whole(), operand.smallest + place);
-      if (Terms != Work::sum) hn::StoreU(joined_[i], Whole(), operand.joined + place);
+      if (finds_unit(Terms)) hn::StoreU(smallest_[i], Whole(), operand.smallest + place);
+      if (joins_bits(Terms)) hn::StoreU(joined_[i], Whole(), operand.joined + place);
     }
   }
 
@@ -169,8 +177,8 @@ class Strip {
     for (int first = 0; first < operands * vectors; first += vectors) {
       Occupied<T>& operand = sums.operand[first / vectors];
       operand.largest[lane] = all_of<Larger>(largest_ + first);
-      operand.smallest[lane] = all_of<Smaller>(smallest_ + first);
-      if (Terms != Work::sum) operand.joined[lane] = all_of<Either>(joined_ + first);
+      if (finds_unit(Terms)) operand.smallest[lane] = all_of<Smaller>(smallest_ + first);
+      if (joins_bits(Terms)) operand.joined[lane] = all_of<Either>(joined_ + first);
     }
   }
 
@@ -314,10 +322,11 @@ HWY_NOINLINE void bound_sums(const RunningSums<T>& __restrict running, Load load
   const f64 terms = load.terms;
   const f64 depth = load.depth;
   for (int lane = 0; lane < load.lanes; ++lane) {
-    f64 mass = Terms == Work::squares ? running.head[lane] : x.largest_at(lane) * terms;
-    f64 unit = x.template unit_at<Terms != Work::sum>(lane);
+    f64 mass = are_squares(Terms) ? running.head[lane] : x.largest_at(lane) * terms;
+    f64 unit = x.largest[lane] == 0 ? std::numeric_limits<f64>::infinity() : 0;
+    if (finds_unit(Terms)) unit = x.template unit_at<joins_bits(Terms)>(lane);
+    if (joins_bits(Terms)) unit *= y.template unit_at<true>(lane);
     f64 largest = x.reported_at(lane);
-    if (Terms != Work::sum) unit *= y.template unit_at<true>(lane);
     if (Terms == Work::products) {
       mass *= y.largest_at(lane);
       largest = larger(largest, y.reported_at(lane));

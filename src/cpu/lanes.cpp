@@ -90,10 +90,7 @@ class LanesOf final : public Lanes {
     } else {
       if (needs_.sum) sum_.add_columns(panel, fresh);
     }
-    if (needs_.products) {
-      (request_.is_pair() ? sum_columns<Real, Work::products> : sum_columns<Real, Work::squares>)(as_real(panel),
-                                                                                                  products_, fresh);
-    }
+    with_products([&]<Work Terms>() { sum_columns<Real, Terms>(as_real(panel), products_, fresh); });
     for (int side = 0; side < 2; ++side) {
       if (!needs_.extreme[side]) continue;
       (this->*(thinned ? &LanesOf::search_columns<true> : &LanesOf::search_columns<false>))(panel, side, first_index,
@@ -116,10 +113,7 @@ class LanesOf final : public Lanes {
     } else {
       if (needs_.sum) sum_.add_rows(panel, lanes_);
     }
-    if (needs_.products) {
-      (request_.is_pair() ? sum_rows<Real, Work::products> : sum_rows<Real, Work::squares>)(as_real(panel), products_,
-                                                                                            lanes_);
-    }
+    with_products([&]<Work Terms>() { sum_rows<Real, Terms>(as_real(panel), products_, lanes_); });
     for (int side = 0; side < 2; ++side) {
       if (!needs_.extreme[side]) continue;
       if (thinned) {
@@ -162,6 +156,13 @@ class LanesOf final : public Lanes {
  private:
   using Real = Choose<is_real<T>, T, f64>;
   using Key = SignedBits<T>;
+
+  /// Calls `body` with the kind of products, if any are needed.
+  void with_products(const auto& body) const {
+    if (!needs_.products) return;
+    if (request_.is_pair()) return body.template operator()<Work::products>();
+    needs_.sum ? body.template operator()<Work::moments>() : body.template operator()<Work::squares>();
+  }
 
   void start_columns(int count) {
     lanes_ = count;
@@ -247,9 +248,7 @@ class LanesOf final : public Lanes {
     } else {
       if (needs_.sum) sum_.template bound<First>(load_.lanes, found.sum);
     }
-    if (!needs_.products) return;
-    (request_.is_pair() ? bound_sums<Real, Work::products, First>
-                        : bound_sums<Real, Work::squares, First>)(products_, load_, found.products);
+    with_products([&]<Work Terms>() { bound_sums<Real, Terms, First>(products_, load_, found.products); });
   }
 
   static HWY_NOINLINE void merge_sums(LaneSums& __restrict own, const LaneSums& __restrict other, int first,

@@ -7,7 +7,9 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/select.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "cpu/extremes-inl.hpp"
+#include "cpu/pack-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
@@ -22,28 +24,24 @@ void unmark_nans(u8* __restrict kept, const void* x, const void* y, int count) {
 /// Words are kept by their flags, and floats unless they are NaNs.
 template <class T>
 int pack(void* to, const void* from, const u8* kept, int count) {
+  using Word = SignedBits<T>;
+  const Tag<T> tag;
+  const Tag<Word> words;
   int size = 0;
   int i = 0;
-  // Narrower vectors would look their shuffles up in tables, and gain little.
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  namespace hn = hwy::HWY_NAMESPACE;
-  using Tag = hn::ScalableTag<T>;
-  constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag()));
-  for (; i + lanes <= count; i += lanes) {
-    const auto x = hn::LoadU(Tag(), static_cast<const T*>(from) + i);
-    auto counts = hn::Eq(x, x);
+  for (; lanes<T> > 1 && i + lanes<T> <= count; i += lanes<T>) {
+    const Vec<T> x = hn::LoadU(tag, static_cast<const T*>(from) + i);
+    auto counts = hn::RebindMask(words, hn::Eq(x, x));
     if constexpr (!is_real<T>) {
-      const auto flags = hn::PromoteTo(hn::Rebind<u32, Tag>(), hn::LoadU(hn::Rebind<u8, Tag>(), kept + i));
+      const auto flags = hn::PromoteTo(hn::Rebind<i32, Tag<T>>(), hn::LoadU(hn::Rebind<u8, Tag<T>>(), kept + i));
       if constexpr (sizeof(T) == 4) {
-        counts = hn::Ne(flags, hn::Zero(Tag()));
+        counts = hn::Gt(flags, hn::Zero(words));
       } else {
-        counts = hn::Ne(hn::PromoteTo(Tag(), flags), hn::Zero(Tag()));
+        counts = hn::Gt(hn::PromoteTo(words, flags), hn::Zero(words));
       }
     }
-    hn::StoreU(hn::Compress(x, counts), Tag(), static_cast<T*>(to) + size);
-    size += static_cast<int>(hn::CountTrue(Tag(), counts));
+    size += static_cast<int>(store_chosen(words, hn::BitCast(words, x), counts, static_cast<Word*>(to) + size));
   }
-#endif
   for (; i < count; ++i) {
     T x;
     std::memcpy(&x, static_cast<const T*>(from) + i, sizeof x);
@@ -107,7 +105,12 @@ int mark(u8* __restrict kept, const u8* where, bool skip_nan, Type wide, const v
 
 int pack_elements(void* to, const void* from, const u8* kept, int width, int count) {
   if (kept == nullptr) return (width == 4 ? pack<f32> : pack<f64>)(to, from, kept, count);
-  return (width == 4 ? pack<u32> : pack<u64>)(to, from, kept, count);
+  return (width == 4 ? pack<i32> : pack<i64>)(to, from, kept, count);
+}
+
+bool find_nan(const void* x, Type wide, int count) {
+  return (wide == Type::f32 ? place_of_nan(static_cast<const f32*>(x), count)
+                            : place_of_nan(static_cast<const f64*>(x), count)) < count;
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE
@@ -117,6 +120,7 @@ HWY_AFTER_NAMESPACE();
 namespace vexact::detail::cpu {
 
 HWY_EXPORT(blank_elements);
+HWY_EXPORT(find_nan);
 HWY_EXPORT(mark);
 HWY_EXPORT(pack_elements);
 
@@ -128,6 +132,8 @@ int blank_skipped(const Blanked& to, const u8* where, bool skip_nan, Type wide, 
                   int count) {
   return HWY_DYNAMIC_DISPATCH(blank_elements)(to, where, skip_nan, wide, x, y, count);
 }
+
+bool has_nan(const void* x, Type wide, int count) { return HWY_DYNAMIC_DISPATCH(find_nan)(x, wide, count); }
 
 int pack_kept(void* to, const void* from, const u8* kept, int width, int count) {
   return HWY_DYNAMIC_DISPATCH(pack_elements)(to, from, kept, width, count);

@@ -24,6 +24,9 @@ struct Blanked {
 int blank_skipped(const Blanked& to, const u8* where, bool skip_nan, Type wide, const void* x, const void* y,
                   int count);
 
+/// Of f32 or f64. It stops at the first.
+bool has_nan(const void* x, Type wide, int count);
+
 /// Copies the kept elements, of 4 or 8 bytes, and says how many they are. `to` has room for all `count`, and may be
 /// `from`. If `kept` is null they are floats, and all but the NaNs are kept.
 int pack_kept(void* to, const void* from, const u8* kept, int width, int count);

@@ -64,8 +64,7 @@ HWY_NOINLINE u32 look_for_specials(Block& block, Work work, Extremes& extremes) 
   if (had_nan && extremes.max.index < block.from->least_index()) return found;
   if ((found & special::nan) != 0) {
     const auto nan_at = [x = static_cast<const T*>(block.x)](int i) { return is_nan(x[i]); };
-    int first = 0;
-    while (!nan_at(first)) ++first;
+    const int first = place_of_nan(static_cast<const T*>(block.x), block.size);
     extremes.merge(Extremes::of_nan<T>(block.from->lowest_index(first, block.size, nan_at)));
   } else {
     Limits<T> limits;

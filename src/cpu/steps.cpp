@@ -45,12 +45,13 @@ void loop(void* result, const void* a, const void* b, const void* c, int count) 
   each<Function>(decltype(Function){}, result, a, b, c, count);
 }
 
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
-// But no compiler finds the instructions for f16. They differ from `convert` only in quieting a signalling NaN.
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<f32>;
-using Halves = hn::Rebind<hwy::float16_t, Floats>;
 constexpr int floats = static_cast<int>(hn::MaxLanes(Floats()));
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
+// But no compiler finds the instructions for f16. They differ from `convert` only in quieting a signalling NaN.
+using Halves = hn::Rebind<hwy::float16_t, Floats>;
 
 template <>
 void loop<convert<f32, f16>>(void* result, const void* a, const void*, const void*, int count) {
@@ -143,6 +144,21 @@ HWY_INLINE To clamp_to(From x) {
   return static_cast<To>(is_nan(x) ? 0 : static_cast<i32>(inside));
 }
 
+/// The same for f32, in a third of the instructions that GCC finds. With the NaNs gone, all targets agree.
+template <class To>
+void clamp_floats(void* result, const void* a, const void*, const void*, int count) {
+  const hn::Rebind<To, Floats> narrow;
+  int i = 0;
+  for (; i + floats <= count; i += floats) {
+    const auto x = hn::LoadU(Floats(), static_cast<const f32*>(a) + i);
+    const auto inside =
+        hn::Clamp(hn::IfThenElseZero(hn::Eq(x, x), x), hn::Set(Floats(), lowest<To>), hn::Set(Floats(), highest<To>));
+    hn::StoreU(hn::DemoteTo(narrow, hn::ConvertTo(hn::RebindToSigned<Floats>(), inside)), narrow,
+               static_cast<To*>(result) + i);
+  }
+  for (; i < count; ++i) static_cast<To*>(result)[i] = clamp_to<To>(static_cast<const f32*>(a)[i]);
+}
+
 template <class Word>
 void spread_words(void* tile, const void* of_rows, int rows, int length) {
   for (int row = 0; row < rows; ++row) {
@@ -165,7 +181,7 @@ StepLoop find_cast_loop(Type to, Type from) {
       if constexpr (is_byte_float<From> ? !is_real<To> : is_byte_float<To> && !is_real<From>) {
         return nullptr;
       } else if constexpr (is_real<From> && sizeof(To) < 4 && !is_narrow<To>) {
-        return loop<clamp_to<To, From>>;
+        return same_type<From, f32> ? clamp_floats<To> : loop<clamp_to<To, f64>>;
       } else {
         return loop<convert<To, From>>;
       }

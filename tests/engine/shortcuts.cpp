@@ -1,4 +1,5 @@
-// Data aimed at the CPU's ways round the usual passes: for integers that are not widened, and after a NaN.
+// Data aimed at the CPU's ways round the usual passes: for integers that are not widened, after a NaN, and from row to
+// row.
 
 #include <algorithm>
 #include <cmath>
@@ -41,6 +42,48 @@ TEST(CpuShortcuts, BandsOfNarrowColumnsAreMerged) {
   const Shaped x(Type::i8, arrange({700, 100}), with_ends(random, Type::i8, 70000, 700));
   EXPECT_TRUE(answers({.reductions = {min, max}, .operands = {x}, .axes = Places{0}, .options = {.threads = 2}},
                       Device::cpu()));
+}
+
+TEST(CpuShortcuts, BoolsThatChangeLateOrNever) {
+  for (const Value usual : {0, 1}) {
+    Values values(4 * 9000L, usual);
+    values[9000] = values[2 * 9000 + 8999] = 1 - usual;
+    const Shaped x(Type::boolean, arrange({4, 9000}), values);
+    EXPECT_TRUE(answers({{min, max, argmin, argmax}, {x}, Places{1}}, Device::cpu()));
+    EXPECT_TRUE(answers({{min, max, argmin, argmax}, {Shaped(Type::boolean, arrange({360, 100}), values)}, Places{1}},
+                        Device::cpu()));
+    const Shaped turned(Type::boolean, arrange({4, 9000}, {.order = {1, 0}}), values);
+    for (const Shaped& each : {x, turned}) EXPECT_TRUE(answers({{min, max, argmin, argmax}, {each}}, Device::cpu()));
+  }
+}
+
+TEST(CpuShortcuts, RowsAfterOneWithANan) {
+  Random random(5);
+  for (const Type type : {Type::f32, Type::f64}) {
+    Values values(60 * 37L);
+    for (Value& value : values) value = one_in(random, 50) ? NAN : between(random, -9, 9);
+    EXPECT_TRUE(
+        answers({{min, max, argmin, argmax}, {Shaped(type, arrange({60, 37}), values)}, Places{1}}, Device::cpu()));
+  }
+}
+
+/// A row of f64 first tries the anchors of the one before.
+TEST(CpuShortcuts, LongRowsOfEveryScaleInTurn) {
+  Random random(6);
+  constexpr std::int64_t length = 700;
+  Values values;
+  for (const int scale : {0, 0, -9, -20, -40, 30, 0, -530, -530, 2000, -530, -2000, 0, 500, 0}) {
+    for (std::int64_t i = 0; i < length; ++i) {
+      values.push_back(cast_to(Type::f64, std::ldexp(Value(between(random, -(1L << 52), 1L << 52)), scale - 52)));
+    }
+  }
+  const Shaped x(Type::f64, arrange({std::ssize(values) / length, length}), values);
+  for (const Reductions& reductions : {Reductions{norm}, Reductions{sum, variance}}) {
+    EXPECT_TRUE(answers({reductions, {x}, Places{1}}, Device::cpu()));
+  }
+  for (const detail::Reduction paired : {dot, covariance, correlation}) {
+    EXPECT_TRUE(answers({{paired}, {x, x}, Places{1}}, Device::cpu()));
+  }
 }
 
 TEST(CpuShortcuts, DistancesOfAnyTwoIntegerTypes) {

@@ -294,6 +294,21 @@ TEST(QuantilesOnTheCpu, SurviveASampleOfOutliers) {
   }
 }
 
+/// Results that have a NaN are not read to their ends, which must not touch their neighbours.
+TEST(QuantilesOnTheCpu, SomeResultsAreFullOfNans) {
+  Random random(1);
+  const std::int64_t sieved = detail::cpu::tuning::longest_copied + 1;
+  for (const Shape& shape : {Shape{90, 70}, Shape{7, 5000}, Shape{3, sieved}, Shape{sieved, 3}}) {
+    Values values = draw(random, Distribution::gaussian, Type::f32, count_of(shape));
+    const std::int64_t axis = shape[0] == sieved ? 0 : 1;
+    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+      if ((axis == 0 ? i : i / shape[1]) % 3 != 1 && one_in(random, 30)) values[i] = nan;
+    }
+    check({{Type::f32, arrange(shape), values}, {axis}, {0.25, 0.5}}, Device::cpu());
+    check({{Type::f32, arrange(shape), values}, {0, 1}}, Device::cpu());
+  }
+}
+
 TEST(QuantilesOnTheCpu, SortWhenThePivotsAreBad) {
   std::vector<std::int64_t> keys(1000);
   std::iota(keys.rbegin(), keys.rend(), 0);

@@ -7,9 +7,12 @@
 #include "cpu/backend.hpp"
 #include "cpu/evaluator.hpp"
 #include "cpu/quantiles/sieve.hpp"
+#include "cpu/select.hpp"
 
 namespace vexact::detail::cpu {
 namespace {
+
+bool gives_nan(const Request& request, const Absent& absent) { return absent.nans > 0 && !request.skip_nan; }
 
 /// Reads the keys of a batch: a few neighbouring results, so that columns use whole cache lines and short rows share a
 /// tile. It is one thread's.
@@ -22,7 +25,8 @@ class KeyReader {
         evaluator_(request.planned().program,
                    static_cast<int>(lesser<i64>(tuning::key_tile, length_ * request.results())), false) {}
 
-  /// For each stretch of the places in each result, calls `take(row, place, keys)`.
+  /// For each stretch of the places in each result, calls `take(row, place, keys)`. Once a result `gives_nan`, its keys
+  /// and its count of absent elements mean nothing.
   template <class Take>
   void read(Range batch, Range places, Absent* absent, const Take& take) {
     const auto rows = static_cast<int>(batch.end - batch.begin);
@@ -31,17 +35,30 @@ class KeyReader {
       const Tile tile{batch.begin * length_ + place, static_cast<int>(lesser(step, places.end - place)), rows, length_};
       check_interrupt(batch.begin * length_ + place * rows, tile.size());
       evaluator_.run(tile);
-      // Short rows are too many for a call each, unless some have absent elements to count.
+      // Short rows are too many for a call each, unless some have absent elements to count, as those before them had.
       Absent in_tile;
-      convert(0, tile.size(), rows == 1 ? *absent : in_tile);
+      if (!had_absent_) convert(0, tile.size(), rows == 1 ? *absent : in_tile);
+      const bool each_alone = std::exchange(had_absent_, false) || in_tile.masked + in_tile.nans > 0;
       for (int row = 0; row < rows; ++row) {
-        if (in_tile.masked + in_tile.nans > 0) convert(row * tile.count, tile.count, absent[row]);
+        if (each_alone && !finds_nan(row * tile.count, tile.count, absent[row])) {
+          convert(row * tile.count, tile.count, absent[row]);
+        }
+        had_absent_ = had_absent_ || absent[row].masked + absent[row].nans > 0;
         take(row, place, std::span(keys_).subspan(row * tile.count, tile.count));
       }
     }
   }
 
  private:
+  /// Whether the result is NaN, for what was seen before or is among these elements.
+  bool finds_nan(int first, int count, Absent& absent) const {
+    const bool worth_looking = !request_.skip_nan && !request_.masked && is_float(request_.x_wide) && absent.nans == 0;
+    if (worth_looking && has_nan(static_cast<const Key*>(evaluator_.result(0)) + first, request_.x_wide, count)) {
+      absent.nans = 1;
+    }
+    return gives_nan(request_, absent);
+  }
+
   void convert(int first, int count, Absent& absent) {
     make_keys(&keys_[first], static_cast<const Key*>(evaluator_.result(0)) + first,
               request_.masked ? static_cast<const u8*>(evaluator_.result(1)) + first : nullptr, request_.x_wide, count,
@@ -51,6 +68,7 @@ class KeyReader {
   const Request& request_;
   i64 length_;
   Evaluator evaluator_;
+  bool had_absent_ = false;
   alignas(64) std::array<Key, tuning::key_tile> keys_;
 };
 
@@ -81,6 +99,11 @@ class Selector {
   /// Keeps only the keys near the quantiles, with the help of other threads.
   void by_sieving(Range batch, int workers) {
     const std::vector<std::vector<Key>> samples = sample(batch);
+    if (std::ranges::all_of(absent_, [&](const Absent& absent) { return gives_nan(request_, absent); })) {
+      ranks_for(absent_[0]);
+      for (i64 result = batch.begin; result < batch.end; ++result) write(result);
+      return;
+    }
     for (f64 reach = tuning::bracket_deviations; !sieve(batch, samples, reach, workers);) {
       reach *= tuning::bracket_deviations;
     }
@@ -109,7 +132,7 @@ class Selector {
     std::iota(ranks.begin(), ranks.end(), 0);
     keys_.resize(size);
     for (i64 row = 0; row < rows; ++row) {
-      std::vector<Key> sorted(size - absent_[row].masked - absent_[row].nans);
+      std::vector<Key> sorted(gives_nan(request_, absent_[row]) ? 0 : size - absent_[row].masked - absent_[row].nans);
       select(samples[row], keys_.data(), std::span(ranks).first(sorted.size()), sorted.data());
       samples[row] = std::move(sorted);
     }
@@ -122,11 +145,15 @@ class Selector {
     const i64 stands_for = plan_.length / tuning::sample_size(plan_.length, std::ssize(wanted_.q));
     run_workers(workers, [&](int worker) {
       Share own{{}, std::vector<Absent>(samples.size())};
+      for (std::size_t row = 0; row < samples.size(); ++row)
+        own.absent[row].nans = gives_nan(request_, absent_[row]) ? 1 : 0;
       // The first worker's sieves take over the others'.
       for (const std::vector<Key>& sample : samples)
         own.sieves.emplace_back(sample, wanted_.q, reach, worker == 0 ? stands_for : stands_for / workers);
       KeyReader<Key>(request_).read(batch, share_of(plan_.length, worker, workers, tuning::key_tile), own.absent.data(),
-                                    [&](int row, i64, std::span<Key> keys) { own.sieves[row].add(keys); });
+                                    [&](int row, i64, std::span<Key> keys) {
+                                      if (!gives_nan(request_, own.absent[row])) own.sieves[row].add(keys);
+                                    });
       shares[worker] = std::move(own);
     });
     for (std::size_t row = 0; row < samples.size(); ++row) {
@@ -145,7 +172,7 @@ class Selector {
 
   /// The different ranks that a result needs, rising. There are none if it is NaN.
   std::span<const i64> ranks_for(const Absent& absent) {
-    const i64 count = absent.nans > 0 && !request_.skip_nan ? 0 : plan_.length - absent.masked - absent.nans;
+    const i64 count = gives_nan(request_, absent) ? 0 : plan_.length - absent.masked - absent.nans;
     if (std::exchange(count_, count) == count) return ranks_;
     ranks_.clear();
     pairs_.clear();

@@ -12,13 +12,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/quantiles/keys.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "cpu/pack-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 template <class T, bool Masked>
 void keys_of(void* to, const void* x, const u8* where, int count, Absent& absent) {
@@ -36,39 +35,6 @@ void keys_of(void* to, const void* x, const u8* where, int count, Absent& absent
   }
   absent.masked += masked;
   absent.nans += nans;
-}
-
-/// For each mask of a vector's lanes, the lanes that it chooses.
-template <int Lanes>
-constexpr auto chosen_lanes = [] {
-  std::array<std::array<i32, Lanes>, 1 << Lanes> table{};
-  for (int mask = 0; mask < 1 << Lanes; ++mask) {
-    for (int lane = 0, place = 0; lane < Lanes; ++lane) {
-      if ((mask >> lane & 1) != 0) table[mask][place++] = lane;
-    }
-  }
-  return table;
-}();
-
-/// Writes a whole vector, which begins with the chosen lanes. `CompressStore` is microcoded on some of AMD's cores, and
-/// where `Compress` needs a table, Highway 1.0.3 builds that on the stack at every call.
-template <class D, class Key>
-HWY_INLINE i64 store_chosen(D d, hn::Vec<D> keys, hn::Mask<D> chosen, Key* to) {
-  constexpr int lanes = hn::MaxLanes(d);
-  if constexpr (lanes > 8) {
-    keys = hn::Compress(keys, chosen);
-  } else if constexpr (lanes > 1) {
-    std::array<u8, 8> mask;
-    hn::StoreMaskBits(d, chosen, mask.data());
-    const auto order = hn::LoadU(hn::Rebind<i32, D>(), chosen_lanes<lanes>[mask[0]].data());
-    if constexpr (sizeof(Key) == sizeof(i32)) {
-      keys = hn::TableLookupLanes(keys, hn::IndicesFromVec(d, order));
-    } else {
-      keys = hn::TableLookupLanes(keys, hn::IndicesFromVec(d, hn::PromoteTo(d, order)));
-    }
-  }
-  hn::StoreU(keys, d, to);
-  return static_cast<i64>(hn::CountTrue(d, chosen));
 }
 
 template <class Key>
