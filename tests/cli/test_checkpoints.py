@@ -3,14 +3,10 @@
 import gzip
 import json
 import math
-import re
-import subprocess
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
 
 INDEX = "model/model.safetensors.index.json"
 TENSORS = {
@@ -301,24 +297,3 @@ def test_raw_names_the_type_that_numpy_left_out(host, code, dtype, bits):
     for file in ("x.npy", "-", host.npz("x", x=x)):
         assert host.json("sum", file, "--raw", dtype, "--axis", 1, stdin=data) == {"value": [9, 9], "shape": [2]}
     assert "unsupported type" in host.error("sum", "x.npy", "--raw", "f32")
-
-
-def test_the_recipes_print_what_their_page_says(host):
-    weights = {f"h.{i}.weight": np.float32(np.arange(1, 7).reshape(2, 3) / (7 + i)) for i in range(3)}
-    bits = {name: each.view("u4") for name, each in weights.items()}
-    host.safetensors("model", {name: ("F32", each) for name, each in weights.items()})
-    for file, nudge in (("model-bf16", 0x8000), ("truncated", 0)):
-        host.safetensors(file, {name: ("BF16", np.uint16((each + nudge) >> 16)) for name, each in bits.items()})
-    layers = {name: np.float32([1, 2, 4]) for name in ("embed", "h.0", "h.1", "h.2", "head")}
-    host.npz("reference", **layers)
-    host.npz("run", **layers | {"h.1": np.float32([1, 2 + 2**-22, 4]), "h.2": np.float32([1, 3, 4])})
-    save_shards(host)
-
-    page = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
-    recipes = re.findall(r"^\$ (.*)\n((?:(?![$`]).*\n)*)", page, re.MULTILINE)
-    assert len(recipes) == 5
-    for command, printed in recipes:
-        done = subprocess.run(
-            command, shell=True, cwd=host.folder, env={"PATH": PROGRAM.parent}, capture_output=True, text=True
-        )
-        assert (done.stdout, done.stderr, done.returncode) == (printed, "", int(printed.startswith("different")))

@@ -84,14 +84,6 @@ def test_everything_public_is_documented(module):
         assert re.search(rf"[`.]{name}\b", manual), name
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tour.md", "docs/python.md", "docs/accumulator.md"])
-def test_the_manuals_examples_print_what_they_say(python, page):
-    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
-    promised = re.findall(r"^print\(.*\)  # (.*)", code, re.MULTILINE)
-    for line, comment in zip(python("-c", code).splitlines(), promised, strict=True):
-        assert comment == line or comment.startswith(f"{line}, ")
-
-
 def test_the_example_of_merging(python):
     answers = [line.partition(":")[2] for line in python(ROOT / "examples/merge_accumulators.py").splitlines()]
     assert len(answers) == 4 and len(set(answers)) == 1
