@@ -88,14 +88,14 @@ module vexact
       type(settings), intent(in) :: given
     end function
 
-    integer(c_int) function c_merge(handle, later) bind(C, name="vexact_accumulator_merge")
+    integer(c_int) function c_merge(handle, later, options) bind(C, name="vexact_accumulator_merge")
       import
-      type(c_ptr), value :: handle, later
+      type(c_ptr), value :: handle, later, options
     end function
 
-    integer(c_int) function c_all_reduce(handle, ranks) bind(C, name="vexact_accumulator_all_reduce")
+    integer(c_int) function c_all_reduce(handle, ranks, options) bind(C, name="vexact_accumulator_all_reduce")
       import
-      type(c_ptr), value :: handle
+      type(c_ptr), value :: handle, options
       type(vexact_ranks), intent(in) :: ranks
     end function
 
@@ -212,7 +212,7 @@ contains
     class(vexact_accumulator), intent(in) :: later
     integer, intent(out), optional :: stat
 
-    call report(c_merge(self%handle, later%handle), stat)
+    call report(c_merge(self%handle, later%handle, c_null_ptr), stat)
   end subroutine
 
   !> Leaves in each rank's accumulator what all of them hold.
@@ -221,7 +221,7 @@ contains
     type(vexact_ranks), intent(in) :: ranks
     integer, intent(out), optional :: stat
 
-    call report(c_all_reduce(self%handle, ranks), stat)
+    call report(c_all_reduce(self%handle, ranks, c_null_ptr), stat)
   end subroutine
 
   !> As `vexact_reduce` of all that was added. With a shape it gives sums, means and counts.

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "vexact/detail/share.hpp"
+#include "vexact/mpi.h"
 #include "vexact/vexact.hpp"
 
 namespace vexact::detail {
@@ -35,34 +36,25 @@ inline int rank_in(MPI_Comm communicator) {
   return rank;
 }
 
+inline void call_mpi(MPI_Comm communicator, void* data, std::int64_t count, int how) {
+  check_mpi(vexact_detail_mpi_all_reduce(MPI_Comm_c2f(communicator), data, static_cast<int>(count), how));
+}
+
 inline Ranks ranks_of(MPI_Comm communicator) {
   int count = 0;
   check_mpi(MPI_Comm_size(communicator, &count));
   return {rank_in(communicator), count, [communicator](const Array& words, Combine how) {
             constexpr std::int64_t most = std::numeric_limits<int>::max();
             for (std::int64_t done = 0; done < words.size; done += most) {
-              check_mpi(MPI_Allreduce(MPI_IN_PLACE, static_cast<std::int64_t*>(words.data) + done,
-                                      static_cast<int>(words.size - done < most ? words.size - done : most),
-                                      MPI_INT64_T, how == Combine::sum ? MPI_SUM : MPI_MAX, communicator));
+              call_mpi(communicator, static_cast<std::int64_t*>(words.data) + done,
+                       words.size - done < most ? words.size - done : most,
+                       how == Combine::sum ? VEXACT_DETAIL_ADD : VEXACT_DETAIL_MAX);
             }
           }};
 }
 
 inline Accumulator all_shares(Share share, MPI_Comm communicator) {
-  // One element of a type of its own, which MPI cannot split; and not commutative, so that indices follow rank order.
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  MPI_Op merge = MPI_OP_NULL;
-  check_mpi(MPI_Type_contiguous(static_cast<int>(share.size()), MPI_BYTE, &type));
-  check_mpi(MPI_Type_commit(&type));
-  check_mpi(MPI_Op_create(
-      [](void* earlier, void* later, int* count, MPI_Datatype*) {
-        for (int i = 0; i < *count; ++i) merge_shares(static_cast<Share*>(earlier)[i], static_cast<Share*>(later)[i]);
-      },
-      0, &merge));
-  const int status = MPI_Allreduce(MPI_IN_PLACE, share.data(), 1, type, merge, communicator);
-  MPI_Op_free(&merge);
-  MPI_Type_free(&type);
-  check_mpi(status);
+  call_mpi(communicator, share.data(), sizeof share, VEXACT_DETAIL_MERGE);
   return open_share(share);
 }
 

@@ -146,9 +146,11 @@ int vexact_accumulator_add(vexact_accumulator* accumulator, const vexact_array* 
 int vexact_accumulator_add_products(vexact_accumulator* accumulator, const vexact_array* x, const vexact_array* y,
                                     const vexact_options* options);
 /// As if `later`'s data were added after this one's.
-int vexact_accumulator_merge(vexact_accumulator* accumulator, const vexact_accumulator* later);
+int vexact_accumulator_merge(vexact_accumulator* accumulator, const vexact_accumulator* later,
+                             const vexact_options* options);
 /// Leaves in each rank's accumulator what all of them hold, merged in the order of the ranks.
-int vexact_accumulator_all_reduce(vexact_accumulator* accumulator, const vexact_ranks* ranks);
+int vexact_accumulator_all_reduce(vexact_accumulator* accumulator, const vexact_ranks* ranks,
+                                  const vexact_options* options);
 /// As `vexact_reduce` of all that was added. With a shape it gives sums, means and counts.
 int vexact_accumulator_result(const vexact_accumulator* accumulator, int reduction, const vexact_array* out,
                               const vexact_options* options);

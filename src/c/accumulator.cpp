@@ -36,7 +36,8 @@ void create(vexact_accumulator** made, const Make& make) {
 /// An option that would be ignored is an error.
 void check(const Call& call, bool takes_axes, bool takes_mask) {
   call.check();
-  if (call.ranks() != nullptr) throw ValueError("it takes no ranks: use vexact_accumulator_all_reduce");
+  if (call.ranks() != nullptr)
+    throw ValueError("its options take no ranks: give them to vexact_accumulator_all_reduce");
   if (call.has_axes() && !takes_axes) throw ValueError("only what is added to an accumulator with a shape has axes");
   if (call.has_mask() && !takes_mask) throw ValueError("only what is added has a mask");
 }
@@ -61,24 +62,33 @@ void add(const Call& call, vexact_accumulator* accumulator, const vexact_array* 
   accumulate(*sums, operands[0], selection, call.options());
 }
 
-void merge(vexact_accumulator* accumulator, const vexact_accumulator* later) {
+void merge(const Call& call, vexact_accumulator* accumulator, const vexact_accumulator* later) {
   operation("merge", [&] {
     require(accumulator, "the accumulator");
     require(later, "the later accumulator");
+    check(call, false, false);
     if (accumulator->kind.index() != later->kind.index()) throw TypeError("only one of the accumulators has a shape");
   });
-  std::visit([&]<class Kind>(Kind& own) { own.merge(std::get<Kind>(later->kind)); }, accumulator->kind);
+  if (auto* const one = kind_of<Accumulator>(accumulator)) return one->merge(std::get<Accumulator>(later->kind));
+  std::get<ArrayAccumulator>(accumulator->kind).merge(std::get<ArrayAccumulator>(later->kind), call.run_options());
 }
 
-void all_reduce(vexact_accumulator* accumulator, const vexact_ranks* given) {
+void all_reduce(const Call& call, vexact_accumulator* accumulator, const vexact_ranks* given) {
   const Ranks ranks = operation("all_reduce", [&] {
     require(accumulator, "the accumulator");
     return ranks_of(given);
   });
+  // Within the collective, so that every rank hears of a bad option.
+  const auto checked = [&]<class Kind>() -> Kind& {
+    check(call, false, false);
+    return std::get<Kind>(accumulator->kind);
+  };
   if (auto* const one = kind_of<Accumulator>(accumulator)) {
-    *one = merged(make_share([&]() -> const Accumulator& { return *one; }, ranks.rank), *given);
+    *one = merged(make_share([&]() -> const Accumulator& { return checked.operator()<Accumulator>(); }, ranks.rank),
+                  *given);
   } else {
-    detail::all_reduce([&]() -> ArrayAccumulator& { return std::get<ArrayAccumulator>(accumulator->kind); }, ranks, {});
+    detail::all_reduce([&]() -> ArrayAccumulator& { return checked.operator()<ArrayAccumulator>(); }, ranks,
+                       call.run_options());
   }
 }
 
@@ -162,12 +172,16 @@ int vexact_accumulator_add_products(vexact_accumulator* accumulator, const vexac
   });
 }
 
-int vexact_accumulator_merge(vexact_accumulator* accumulator, const vexact_accumulator* later) {
-  return status_of([&] { merge(accumulator, later); });
+int vexact_accumulator_merge(vexact_accumulator* accumulator, const vexact_accumulator* later,
+                             const vexact_options* options) {
+  const Call call(options);
+  return call.run([&] { merge(call, accumulator, later); });
 }
 
-int vexact_accumulator_all_reduce(vexact_accumulator* accumulator, const vexact_ranks* ranks) {
-  return status_of([&] { all_reduce(accumulator, ranks); });
+int vexact_accumulator_all_reduce(vexact_accumulator* accumulator, const vexact_ranks* ranks,
+                                  const vexact_options* options) {
+  const Call call(options);
+  return call.run([&] { all_reduce(call, accumulator, ranks); });
 }
 
 int vexact_accumulator_result(const vexact_accumulator* accumulator, int reduction, const vexact_array* out,

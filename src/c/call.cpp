@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <string>
+#include <type_traits>
 
 #include "core/checks.hpp"
 #include "core/node.hpp"
@@ -17,6 +18,8 @@ static_assert(VEXACT_BOOL == 1 + static_cast<int>(Type::boolean) && VEXACT_F8_E5
 
 /// That of the first release. Later ones read a shorter structure as if its other fields were zero.
 constexpr std::size_t least_options_size = offsetof(vexact_options, flags) + sizeof(u32);
+static_assert(std::has_unique_object_representations_v<vexact_options>,
+              "earlier releases would take padding for a field");
 /// A larger size, or more axes, are taken for memory that was never set.
 constexpr std::size_t most_options_size = 4096;
 constexpr int most_axes = 64;

@@ -1,6 +1,7 @@
 #include "c/ranks.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <string>
 
 #include "c/call.hpp"
@@ -9,6 +10,9 @@
 
 namespace vexact::detail::c {
 namespace {
+
+/// That of the first release which had them.
+constexpr std::size_t least_ranks_size = offsetof(vexact_ranks, all_reduce) + sizeof(vexact_ranks::all_reduce);
 
 void all_reduce(const vexact_ranks& ranks, void* data, i64 count, int how) {
   const int status = ranks.all_reduce(ranks.communicator, data, static_cast<int>(count), how);
@@ -19,7 +23,7 @@ void all_reduce(const vexact_ranks& ranks, void* data, i64 count, int how) {
 
 Ranks ranks_of(const vexact_ranks* given) {
   require(given, "ranks");
-  if (given->size < sizeof *given || given->count < 1 || given->all_reduce == nullptr) {
+  if (given->size < least_ranks_size || given->count < 1 || given->all_reduce == nullptr) {
     throw ValueError("the ranks did not come from vexact_mpi_ranks of a valid communicator");
   }
   const auto combine = [given](const Array& words, Combine how) {

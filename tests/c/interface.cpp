@@ -135,7 +135,7 @@ TEST_P(FromC, AccumulatorsOfBothKindsAreSavedMergedAndRead) {
     EXPECT_TRUE(is(vexact_accumulator_from_bytes(bytes.data(), size - 1, &copy), VEXACT_VALUE_ERROR));
     EXPECT_EQ(copy, nullptr);
     EXPECT_TRUE(is(vexact_accumulator_from_bytes(bytes.data(), size, &copy), VEXACT_OK));
-    EXPECT_TRUE(is(vexact_accumulator_merge(sums, copy), VEXACT_OK));
+    EXPECT_TRUE(is(vexact_accumulator_merge(sums, copy, nullptr), VEXACT_OK));
 
     std::array<float, 2> totals{};
     std::array<std::int64_t, 2> counts{};
@@ -207,17 +207,19 @@ TEST_F(BadCall, NullPointersAndWrongCounts) {
   for (const int status :
        {vexact_accumulator_create(nullptr), vexact_accumulator_add(nullptr, &x, nullptr),
         vexact_accumulator_add(plain, nullptr, nullptr), vexact_accumulator_add_products(plain, &x, nullptr, nullptr),
-        vexact_accumulator_merge(plain, nullptr), vexact_accumulator_merge(nullptr, plain),
-        vexact_accumulator_all_reduce(plain, nullptr), vexact_accumulator_result(nullptr, VEXACT_SUM, &out, nullptr),
+        vexact_accumulator_merge(plain, nullptr, nullptr), vexact_accumulator_merge(nullptr, plain, nullptr),
+        vexact_accumulator_all_reduce(plain, nullptr, nullptr),
+        vexact_accumulator_result(nullptr, VEXACT_SUM, &out, nullptr),
         vexact_accumulator_result(plain, VEXACT_MIN, &out, nullptr),
         vexact_accumulator_result(shaped, VEXACT_SUM, &out, nullptr),
         vexact_accumulator_to_bytes(nullptr, nullptr, 0, &size),
         vexact_accumulator_to_bytes(plain, nullptr, 0, nullptr), vexact_accumulator_from_bytes(nullptr, 0, nullptr)}) {
     EXPECT_EQ(status, VEXACT_VALUE_ERROR);
   }
-  EXPECT_TRUE(is(vexact_accumulator_merge(plain, shaped), VEXACT_TYPE_ERROR, "only one"));
+  EXPECT_TRUE(is(vexact_accumulator_merge(plain, shaped, nullptr), VEXACT_TYPE_ERROR, "only one"));
   options.axes = shape.data();
   EXPECT_TRUE(is(vexact_accumulator_add(plain, &x, &options), VEXACT_VALUE_ERROR, "axes"));
+  EXPECT_TRUE(is(vexact_accumulator_merge(shaped, shaped, &options), VEXACT_VALUE_ERROR, "axes"));
   vexact_accumulator_destroy(plain);
   vexact_accumulator_destroy(shaped);
   vexact_accumulator_destroy(nullptr);

@@ -48,7 +48,7 @@ static void accumulators(const vexact_array* all, const vexact_array* own) {
       vexact_accumulator* sums = NULL;
       has_shape ? vexact_accumulator_create_array(1, &all->shape[1], &sums, NULL) : vexact_accumulator_create(&sums);
       EXPECT(vexact_accumulator_add(sums, shared ? own : all, &options) == VEXACT_OK);
-      EXPECT(!shared || vexact_accumulator_all_reduce(sums, &everyone) == VEXACT_OK);
+      EXPECT(!shared || vexact_accumulator_all_reduce(sums, &everyone, NULL) == VEXACT_OK);
       const vexact_array out = {.data = means[shared], .type = VEXACT_F64, .rank = has_shape, .shape = &all->shape[1]};
       EXPECT(vexact_accumulator_result(sums, VEXACT_MEAN, &out, NULL) == VEXACT_OK);
       vexact_accumulator_destroy(sums);
@@ -72,6 +72,11 @@ static void errors(const vexact_array* own) {
     EXPECT(refused(vexact_reduce(is_last ? 99 : VEXACT_SUM, own, NULL, &out, &options), value, "no reduction 99"));
     EXPECT(refused(vexact_reduce(VEXACT_SUM, own, NULL, &bad, &options), VEXACT_TYPE_ERROR, "output is i32"));
     EXPECT(refused(vexact_reduce(VEXACT_COVARIANCE, own, own, &out, &options), value, "not offered"));
+    vexact_accumulator* sums = NULL;
+    along ? vexact_accumulator_create_array(1, &own->shape[1], &sums, NULL) : vexact_accumulator_create(&sums);
+    const vexact_options threads = VEXACT_OPTIONS(.threads = is_last ? -1 : 1);
+    EXPECT(refused(vexact_accumulator_all_reduce(sums, &everyone, &threads), value, "threads"));
+    vexact_accumulator_destroy(sums);
     if (!along) continue;
     EXPECT(refused(vexact_reduce(VEXACT_NORM, own, NULL, &out, &options), value, "only sums and means"));
     bad = out;
