@@ -4,7 +4,7 @@ if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build")
 endif()
 
-project(vexact VERSION 0.1.0 DESCRIPTION "Exact vector math at memory speed" LANGUAGES CXX)
+project(vexact VERSION 0.2.0 DESCRIPTION "Exact vector math at memory speed" LANGUAGES CXX)
 
 set(VEXACT_CUDA AUTO CACHE STRING "Build the GPU back end: ON, OFF, or AUTO for when a CUDA toolkit is found")
 option(VEXACT_COMMAND "Build the vexact command" ${PROJECT_IS_TOP_LEVEL})

@@ -13,7 +13,7 @@
 namespace vexact {
 
 /// Options of `rms_norm` and `layer_norm`.
-struct NormOptions {
+struct NormalizeOptions {
   /// By default 1e-6 for `rms_norm`, and 1e-5 for `layer_norm`. It must not be negative.
   std::optional<double> eps = std::nullopt;
 };
@@ -52,27 +52,34 @@ detail::Formula<X> logsumexp(X&& x, const Axes& along = axes(-1)) {
 
 /// x * rsqrt(dot(x, x) / n + eps) * weight, over the last axis. The weight, if any, has just that axis.
 template <detail::Holdable X, detail::Holdable W>
-detail::Formula<X, W> rms_norm(X&& x, W&& weight, const NormOptions& options = {}) {
+detail::Formula<X, W> rms_norm(X&& x, W&& weight, const NormalizeOptions& options = {}) {
   return detail::Access::make<detail::Formula<X, W>>(detail::rms_norm(
       detail::graph_with_axes(x), detail::graph_of(weight), options.eps.value_or(detail::rms_norm_eps)));
 }
 
 template <detail::Holdable X>
-detail::Formula<X> rms_norm(X&& x, const NormOptions& options = {}) {
+detail::Formula<X> rms_norm(X&& x, const NormalizeOptions& options = {}) {
   return detail::Access::make<detail::Formula<X>>(
       detail::rms_norm(detail::graph_with_axes(x), std::nullopt, options.eps.value_or(detail::rms_norm_eps)));
 }
 
 /// (x - mean(x)) * rsqrt(variance(x) + eps) * weight + bias, over the last axis.
 template <detail::Holdable X, detail::Holdable W, detail::Holdable B>
-detail::Formula<X, W, B> layer_norm(X&& x, W&& weight, B&& bias, const NormOptions& options = {}) {
+detail::Formula<X, W, B> layer_norm(X&& x, W&& weight, B&& bias, const NormalizeOptions& options = {}) {
   return detail::Access::make<detail::Formula<X, W, B>>(
       detail::layer_norm(detail::graph_with_axes(x), detail::graph_of(weight), detail::graph_of(bias),
                          options.eps.value_or(detail::layer_norm_eps)));
 }
 
+template <detail::Holdable X, detail::Holdable W>
+detail::Formula<X, W> layer_norm(X&& x, W&& weight, const NormalizeOptions& options = {}) {
+  return detail::Access::make<detail::Formula<X, W>>(detail::layer_norm(detail::graph_with_axes(x),
+                                                                        detail::graph_of(weight), std::nullopt,
+                                                                        options.eps.value_or(detail::layer_norm_eps)));
+}
+
 template <detail::Holdable X>
-detail::Formula<X> layer_norm(X&& x, const NormOptions& options = {}) {
+detail::Formula<X> layer_norm(X&& x, const NormalizeOptions& options = {}) {
   return detail::Access::make<detail::Formula<X>>(detail::layer_norm(
       detail::graph_with_axes(x), std::nullopt, std::nullopt, options.eps.value_or(detail::layer_norm_eps)));
 }

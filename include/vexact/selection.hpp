@@ -132,8 +132,8 @@ Groups by(K&& keys, std::integral auto groups) {
 
 /// The same with one more group than the largest key, which it finds now, and waits for.
 template <detail::IntegerArray K>
-Groups by(K&& keys) {
-  return detail::Access::make<Groups>(detail::by_keys(detail::graph_of(keys), std::nullopt, {}));
+Groups by(K&& keys, const RunOptions& options = {}) {
+  return detail::Access::make<Groups>(detail::by_keys(detail::graph_of(keys), std::nullopt, options));
 }
 
 /// Result k is over the places from `bounds[k]` to `bounds[k + 1] - 1`. Offsets that fall or pass an end are a

@@ -159,6 +159,7 @@ TEST_P(RowFormulas, Normalise) {
   const Tensor<float> x = matrix_of({0x1p23F + 1, 0x1p23F + 3, 0x1p23F + 1, 0x1p23F + 3, 2, -2, 2, 2}, 2, device());
   const Vector<float> weight(std::vector<float>{1, 2, 3, 4}, device());
   EXPECT_TRUE(is(layer_norm(view(x).select(0, 0), weight, weight, {.eps = 3}), {0.5, 3, 1.5, 6}));
+  EXPECT_TRUE(is(layer_norm(view(x).select(0, 0), weight, {.eps = 3}), {-0.5, 1, -1.5, 2}));
   EXPECT_TRUE(is(rms_norm(view(x).select(0, 1), weight, {.eps = 12}), {0.5, -1, 1.5, 2}));
 }
 

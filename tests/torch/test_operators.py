@@ -181,7 +181,7 @@ def test_a_forward_mode_derivative_is_refused(call):
         (NotImplementedError, "matmul: it takes dense tensors", lambda x: vt.matmul(x.to_sparse(), x)),
         (RuntimeError, "dot: expected one device, but found cpu and meta", lambda x: vt.dot(x, x.to("meta"))),
         (RuntimeError, "sum: expected one device", lambda x: vt.sum(x, where=WHERE.to("meta"))),
-        (IndexError, "mean: axis 2 is out of range", lambda x: vt.mean(x, 2)),
+        (IndexError, "mean: axis 2 is out of range", lambda x: vt.mean(x, axis=2)),
         (TypeError, "sum: dtype must be", lambda x: vt.sum(x, dtype=torch.int32)),
         (TypeError, "sum: by and groups go together", lambda x: vt.sum(x, by=KEYS)),
         (TypeError, "max: it takes no ddof", lambda x: vt.max(x, ddof=1)),
@@ -193,3 +193,8 @@ def test_a_forward_mode_derivative_is_refused(call):
 def test_bad_input(error, message, call):
     with pytest.raises(error, match=f"^vexact.torch.{message}"):
         call(torch.ones(M))
+
+
+def test_the_order_of_pytorchs_norm_is_not_taken_for_an_axis():
+    with pytest.raises(TypeError, match="positional"):
+        vt.norm(torch.ones(2, 2, 2), 2)

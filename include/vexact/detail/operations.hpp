@@ -58,6 +58,10 @@ struct OpTraits {
   Gives gives;
   /// How many of the operands, from the first, are conditions.
   int conditions = 0;
+  /// One of the correctly rounded functions, which take dozens of instructions and are compiled apart.
+  bool is_function = false;
+
+  static constexpr OpTraits function(std::string_view name) { return {name, 1, Gives::real, 0, true}; }
 };
 
 /// In the order of `Op`.
@@ -85,24 +89,22 @@ inline constexpr auto op_table = std::to_array<OpTraits>({
     {"logical_and", 2, Gives::condition, 2},
     {"logical_or", 2, Gives::condition, 2},
     {"logical_not", 1, Gives::condition, 1},
-    {"exp", 1, Gives::real},
-    {"expm1", 1, Gives::real},
-    {"log", 1, Gives::real},
-    {"log1p", 1, Gives::real},
-    {"sin", 1, Gives::real},
-    {"cos", 1, Gives::real},
-    {"tanh", 1, Gives::real},
-    {"erf", 1, Gives::real},
-    {"sigmoid", 1, Gives::real},
-    {"rsqrt", 1, Gives::real},
+    OpTraits::function("exp"),
+    OpTraits::function("expm1"),
+    OpTraits::function("log"),
+    OpTraits::function("log1p"),
+    OpTraits::function("sin"),
+    OpTraits::function("cos"),
+    OpTraits::function("tanh"),
+    OpTraits::function("erf"),
+    OpTraits::function("sigmoid"),
+    OpTraits::function("rsqrt"),
 });
 
 constexpr const OpTraits& traits_of(Op op) { return op_table[static_cast<std::size_t>(op)]; }
 constexpr std::string_view name_of(Op op) { return traits_of(op).name; }
 constexpr std::optional<Op> op_named(std::string_view name) { return find_named<Op>(op_table, name); }
-
-/// Whether it is one of the correctly rounded functions, which take dozens of instructions and are compiled apart.
-constexpr bool is_function(Op op) { return op >= Op::exp && op <= Op::rsqrt; }
+constexpr bool is_function(Op op) { return traits_of(op).is_function; }
 
 /// A reduction yields a rounded value, which for a `total` of integers is exact instead; or an element, a difference
 /// of two, or an i64.

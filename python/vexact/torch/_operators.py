@@ -87,52 +87,52 @@ def _reduce(
     return _library.reduce(call, x, y, where, by, 0 if groups is None else groups, axes, keepdims, ddof, dtype)
 
 
-def sum(x: Tensor, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
+def sum(x: Tensor, *, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
     """`vexact.sum`."""
     return _reduce("sum", [x], axis, **options)
 
 
-def mean(x: Tensor, axis: Axis = None, *, weights: Tensor = None, **options: Unpack[Reducing]) -> Tensor:
+def mean(x: Tensor, *, axis: Axis = None, weights: Tensor = None, **options: Unpack[Reducing]) -> Tensor:
     """`vexact.mean`. The weights have a gradient too."""
     return _reduce("mean", [x, *_given(weights)], axis, **options)
 
 
-def norm(x: Tensor, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
+def norm(x: Tensor, *, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
     """`vexact.norm`. Where it is 0, so is its gradient."""
     return _reduce("norm", [x], axis, **options)
 
 
-def variance(x: Tensor, axis: Axis = None, **options: Unpack[Spreading]) -> Tensor:
+def variance(x: Tensor, *, axis: Axis = None, **options: Unpack[Spreading]) -> Tensor:
     """`vexact.variance`."""
     return _reduce("variance", [x], axis, **options)
 
 
-def stdev(x: Tensor, axis: Axis = None, **options: Unpack[Spreading]) -> Tensor:
+def stdev(x: Tensor, *, axis: Axis = None, **options: Unpack[Spreading]) -> Tensor:
     """`vexact.stdev`. Where it is 0, so is its gradient."""
     return _reduce("stdev", [x], axis, **options)
 
 
-def min(x: Tensor, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
+def min(x: Tensor, *, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
     """`vexact.min`. Ties share the gradient."""
     return _reduce("min", [x], axis, **options)
 
 
-def max(x: Tensor, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
+def max(x: Tensor, *, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
     """`vexact.max`. Ties share the gradient."""
     return _reduce("max", [x], axis, **options)
 
 
-def dot(x: Tensor, y: Tensor, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
+def dot(x: Tensor, y: Tensor, *, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
     """`vexact.dot`."""
     return _reduce("dot", [x, y], axis, **options)
 
 
-def covariance(x: Tensor, y: Tensor, axis: Axis = None, **options: Unpack[Spreading]) -> Tensor:
+def covariance(x: Tensor, y: Tensor, *, axis: Axis = None, **options: Unpack[Spreading]) -> Tensor:
     """`vexact.covariance`."""
     return _reduce("covariance", [x, y], axis, **options)
 
 
-def correlation(x: Tensor, y: Tensor, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
+def correlation(x: Tensor, y: Tensor, *, axis: Axis = None, **options: Unpack[Reducing]) -> Tensor:
     """`vexact.correlation`."""
     return _reduce("correlation", [x, y], axis, **options)
 
