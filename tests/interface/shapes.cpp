@@ -1,5 +1,6 @@
 // Shaped views, tensors, axes and masks, on the CPU. tests/cuda/axes.cpp has what differs on a GPU.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
