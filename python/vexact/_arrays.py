@@ -197,6 +197,12 @@ def may_hold_chunks(kinds: tuple[type, ...]) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
+def is_numpy_scalar(kind: type) -> bool:
+    """Those of recent releases have `__dlpack__` too, but no memory that stays where it is."""
+    return "numpy" in packages_of(kind) and issubclass(kind, sys.modules["numpy"].generic)
+
+
+@functools.lru_cache(maxsize=256)
 def _reader(kind: type) -> _Reader:
     ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in kind.__mro__}
     packages = packages_of(kind)
@@ -215,7 +221,7 @@ def _reader(kind: type) -> _Reader:
     offers_arrow = hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
     if offers_arrow and ("pyarrow" in packages or not hasattr(kind, "__dlpack__")):
         return _read_arrow
-    if hasattr(kind, "__dlpack__"):
+    if hasattr(kind, "__dlpack__") and not is_numpy_scalar(kind):
         return _read_jax if kind.__module__.startswith("jax") else _read_dlpack
     if hasattr(kind, "__array__") or issubclass(kind, (int, float, *_lists.SEQUENCES)):
         return _read_copy

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from . import _core, _labels, _nulls
-from ._arrays import borrow
+from ._arrays import borrow, is_numpy_scalar
 from ._core import Operand
 from ._labels import Labels
 from ._lists import as_number
@@ -57,7 +57,8 @@ def write(call: str, name: str, x: object, stream: int) -> Operand:
 
 def host_scalar(call: str, name: str, x: ArrayLike) -> Operand | None:
     """`x`, if it is one of Python's numbers or NumPy's scalars."""
-    if hasattr(x, "__dlpack__") or (number := as_number(x)) is None:
+    kind: type = type(x)
+    if (hasattr(x, "__dlpack__") and not is_numpy_scalar(kind)) or (number := as_number(x)) is None:
         return None
     if isinstance(number, int) and not -(2**63) <= number < 2**64:
         raise OverflowError(f"{call}: {name} is an integer of more than 64 bits; write it as a float")

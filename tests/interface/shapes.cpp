@@ -319,6 +319,12 @@ TEST_F(Shapes, BadOutputsAreLeftAsTheyWere) {
   EXPECT_EQ(cells, before);
 }
 
+TEST(Names, KeysAreCountedWithTheOptionsGiven) {
+  const std::vector<int> keys = {1, 0, 1};
+  EXPECT_ARRAY(vx::count(keys, vx::by(keys, {.threads = 1})), {2}, {1, 2});
+  EXPECT_THROW(vx::by(keys, {.threads = -1}), vx::ValueError);
+}
+
 TEST(Names, TheStandardAlgorithmsAreNotCaptured) {
   using namespace std;
   using namespace vexact;

@@ -323,6 +323,20 @@ def test_a_scalar_that_is_no_plain_number_is_not_a_constant():
     assert vx.count(vx.lazy([1]) + np.ma.masked) == 0
 
 
+def test_numpys_scalars_are_no_arrays_even_if_they_offer_dlpack():
+    class Lending(np.float64):
+        """As NumPy 2.6's are."""
+
+        def __dlpack__(self, **options):
+            return np.array(self).__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    doubled = vx.lazy(np.float32([1, 2])) * Lending(2)
+    assert (doubled.dtype, vx.sum(doubled), vx.sum(Lending(3))) == ("f32", 6, 3)
+
+
 def test_options_are_keyword_only():
     with pytest.raises(TypeError, match="positional"):
         vx.variance([1.0, 2.0], 1)
