@@ -131,7 +131,7 @@ class Sweep:
         def waiting(call: Call) -> Call:
             return (lambda: (call(), torch.cuda.synchronize())) if self.on_gpu else call
 
-        seconds = median_seconds({name: waiting(call) for name, call in {"vexact": ours, **peers}.items()}, 3)
+        seconds = median_seconds({name: waiting(call) for name, call in {"vexact": ours, **peers}.items()}, 9)
         print_times(f"sweep: {work}", kind, arrays[0].numel(), sum(each.nbytes for each in arrays), seconds)
 
     def reduction(self, name: str, axis: int | None, kind: str, variant: str) -> None:

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include "cpu/cores.hpp"
 
@@ -17,8 +19,10 @@ using Clock = std::chrono::steady_clock;
 
 /// A call that loses less is not worth a wait for OpenMP.
 constexpr auto least_loss = 15us;
-/// A team that is later than this is waiting for a core.
+/// A team that is later than this is waiting for a core...
 constexpr auto longest_delay = 1ms;
+/// ...unless it has lately saved as much, up to this. On a virtual machine any thread is late now and then.
+constexpr Clock::duration most_credit = 4ms;
 /// A try that came to nothing is repeated once this many times its cost has been lost.
 constexpr int back_off = 10;
 
@@ -83,10 +87,10 @@ void OpenMpTeam::run(int threads, const std::function<void(int, int)>& work) {
     if (member == 0) own = Clock::now() - begun;
   };
   parallel_([](void* each) { (*static_cast<decltype(region)*>(each))(); }, &region, threads, 0);
-  if (const Duration delay = Clock::now() - start - 2 * own; delay > longest_delay) {
-    caller_ = {};
-    tolerance_ = back_off * delay;
-  }
+  credit_ = std::min(credit_ + 2 * own - (Clock::now() - start), most_credit);
+  if (credit_ >= -longest_delay) return;
+  caller_ = {};
+  tolerance_ = back_off * -std::exchange(credit_, {});
 }
 
 }  // namespace vexact::detail::cpu

@@ -25,8 +25,8 @@ inline constexpr int integer_block_bytes = 8192;
 inline constexpr i64 shortest_narrow_row = 64;
 /// One record in `compare` sends its whole block down the slow path, so those are short.
 inline constexpr int compare_block = 512;
-/// Whether to prefetch far ahead. Intel's cores gain a fifth by it. AMD's lose as much, for it upsets their own
-/// prefetcher, so there it only runs a few lines ahead...
+/// Whether to prefetch far ahead. Intel's cores and Zen 5 gain a fifth by it. AMD's earlier ones lose as much, for it
+/// upsets their own prefetcher, so there it only runs a few lines ahead...
 bool prefetches_far();
 inline int prefetch_bytes() { return prefetches_far() ? 4096 : 256; }
 /// ...and fetches only this fraction of an expression's next tile, which is enough to keep its streams alive.
