@@ -61,7 +61,7 @@ TEST(CpuShortcuts, RowsAfterOneWithANan) {
   Random random(5);
   for (const Type type : {Type::f32, Type::f64}) {
     Values values(60 * 37L);
-    for (Value& value : values) value = one_in(random, 50) ? NAN : between(random, -9, 9);
+    for (Value& value : values) value = one_in(random, 50) ? NAN : static_cast<Value>(between(random, -9, 9));
     EXPECT_TRUE(
         answers({{min, max, argmin, argmax}, {Shaped(type, arrange({60, 37}), values)}, Places{1}}, Device::cpu()));
   }

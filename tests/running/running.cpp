@@ -388,7 +388,7 @@ TEST(RunningOnTheCpu, ColumnsOfIntegersOnBothSidesOfOverflowing) {
   for (const auto& [type, end] : {std::pair{Type::i64, 0x1p63L - 1}, {Type::i64, -0x1p63L}, {Type::u64, 0x1p64L - 1}}) {
     for (const Value excess : {0, 1}) {
       const Value sign = end < 0 ? -1 : 1;
-      Values values(2 * 90 * 20L, sign);
+      Values values(2L * 90 * 20, sign);
       values[(90 + 3) * 20 + 17] = end - sign * (89 - excess);
       EXPECT_TRUE(runs({{Reduction::sum}, {Shaped(type, arrange({2, 90, 20}), values)}, Places{1}}, Device::cpu()));
     }
