@@ -39,6 +39,10 @@ def parts_of(build: Path) -> list[Part]:
         needs: list[str | Path] = [build / "python/vexact", *(["nvidia-smi"] if on_gpu else [])]
         return Part(name, [[sys.executable, path, "cuda" if on_gpu else "cpu"]], needs, modules)
 
+    def by_blas(device: str) -> Part:
+        usual = scripted(f"{device}-products", "torch", "numpy")
+        return usual._replace(name=f"{device}-blas", commands=[["env", "VEXACT_BLAS=always", *usual.commands[0]]])
+
     mpi, command = build / "bench/bench_mpi_sum", build / "vexact"
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n"]
     ranks = min(4, len(os.sched_getaffinity(0)))
@@ -72,6 +76,7 @@ def parts_of(build: Path) -> list[Part]:
             for device in ("gpu", "cpu")
             for name in ("axes", "functions", "rows", "products", "quantiles", "sums", "add_all", "sweep")
         ),
+        *map(by_blas, ("gpu", "cpu")),
         *(scripted(f"{device}-models", "torch", "transformers") for device in ("gpu", "cpu")),
     ]
 

@@ -1,5 +1,6 @@
 """Times matrix products from Python, beside SGEMM and DGEMM: cuBLAS's through PyTorch, or OpenBLAS's through NumPy."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -100,5 +101,12 @@ def on_cpu() -> None:
     ProductRaces("cpu", 1, "f64").square(1024)
 
 
-if __name__ == "__main__":
+def by_blas(device: str, n: int) -> None:
+    races = ProductRaces(device, 1, "f32")
+    races.product(f"matmul by a BLAS of n = {n}", races.normal(n, n), races.normal(n, n))
+
+
+if __name__ == "__main__" and os.environ.get("VEXACT_BLAS") == "always":
+    run(__doc__, lambda: by_blas("cuda", 4096), lambda: by_blas("cpu", 2048))
+elif __name__ == "__main__":
     run(__doc__, on_gpu, on_cpu)

@@ -246,6 +246,7 @@ GPU_PRODUCTS = [
         Target(f"n = {n:,}", f"matmul of n = {n}", goal, peer="SGEMM", types=F32)
         for n, goal in ((1024, 0.7), (4096, 0.85), (8192, 0.7))
     ),
+    Target("n = 4,096, by way of cuBLAS", "matmul by a BLAS of n = 4096", types=F32),
     Target("8,192 x 768 by 768 x 3,072", "matmul of 8192 x 768 by 768 x 3072", 0.85, types=F32),
     Target("4,096 x 768 by 768 x 50,257", "matmul of 4096 x 768 by 768 x 50257*", types=F32),
     Target("4,096 x 50,257 by 50,257 x 768", "matmul of 4096 x 50257 by 50257 x 768", types=F32),
@@ -258,6 +259,7 @@ GPU_PRODUCTS = [
 ]
 CPU_PRODUCTS = [
     Target("n = 2,048", "matmul of n = 2048", 0.35, peer="SGEMM", types=F32),
+    Target("n = 2,048, by way of OpenBLAS", "matmul by a BLAS of n = 2048", types=F32),
     Target("512 x 768 by 768 x 3,072", "matmul of 512 x 768 by 768 x 3072*", types=F32),
     Target("Attention's queries by keys", "matmul of queries by keys", types=F32),
     Target("4,096² by a vector", "matrix by vector", types=F32),

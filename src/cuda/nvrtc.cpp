@@ -1,6 +1,5 @@
 #include "cuda/nvrtc.hpp"
 
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <nvrtc.h>
 
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "cuda/embedded.hpp"
+#include "cuda/toolkit.hpp"
 #include "vexact/error.hpp"
 
 namespace vexact::detail::cuda {
@@ -23,17 +23,14 @@ constexpr std::array fixed_options{"--std=c++20",     "--fmad=false",     "--ftz
                                    "--prec-div=true", "--prec-sqrt=true", "--device-int128"};
 
 void* open_library() {
-  const std::string major = std::to_string(CUDART_VERSION / 1000);
-  const std::string name = "libnvrtc.so." + major;
   const char* const setting = std::getenv("VEXACT_NVRTC");
-  const bool chosen = setting != nullptr && *setting != '\0';
-  void* library = dlopen(chosen ? setting : name.c_str(), RTLD_LAZY);
+  void* const library =
+      setting != nullptr && *setting != '\0' ? dlopen(setting, RTLD_LAZY) : open_toolkit_library("nvrtc");
   if (library != nullptr) return library;
   const std::string cause = dlerror();
-  if (!chosen) library = dlopen((toolkit_library_folder + ("/" + name)).c_str(), RTLD_LAZY);
-  if (library != nullptr) return library;
   throw DeviceError("expressions, and types other than f32 and f64, need NVRTC on the GPU (" + cause +
-                    "). Install the CUDA " + major + " toolkit or the PyPI package nvidia-cuda-nvrtc, and put " + name +
+                    "). Install the CUDA " + toolkit_version() +
+                    " toolkit or the PyPI package nvidia-cuda-nvrtc, and put " + toolkit_file("nvrtc") +
                     " on the library path or name it in VEXACT_NVRTC");
 }
 

@@ -13,6 +13,7 @@
 #include "core/products/kernels.hpp"
 #include "engine/assign.hpp"
 #include "engine/backends.hpp"
+#include "engine/by_blas.hpp"
 #include "engine/failures.hpp"
 #include "engine/many.hpp"
 #include "engine/routine.hpp"
@@ -118,22 +119,21 @@ struct Merged {
   std::vector<BatchAxis> outer;
 };
 
-void write_by_tiles(const products::Product& product, std::span<const BatchAxis> outer, const Stages& stages,
-                    bool checked) {
+void write_by_tiles(const products::Product& product, std::span<const BatchAxis> outer, const Blas* blas,
+                    const Stages& stages, bool checked) {
   for (i64 i = 0; !outer.empty() && i < outer.back().size; ++i) {
     products::Product part = product;
     part.a = moved(part.a, i * outer.back().strides[0]);
     part.b = moved(part.b, i * outer.back().strides[1]);
     part.out = moved(part.out, i * outer.back().strides[2]);
-    write_by_tiles(part, outer.first(outer.size() - 1), stages, checked);
+    write_by_tiles(part, outer.first(outer.size() - 1), blas, stages, checked);
   }
   if (!outer.empty()) return;
   // The back ends write along rows.
-  const bool by_columns = std::abs(product.out.pitch) < std::abs(product.out.step);
-  const Verdict verdict =
-      backend_of(stages.device)
-          .products()
-          .multiply(by_columns ? product.transposed() : product, stages.device, stages.run, checked);
+  const products::Product turned =
+      std::abs(product.out.pitch) < std::abs(product.out.step) ? product.transposed() : product;
+  if (blas != nullptr) return multiply_by(*blas, turned, stages);
+  const Verdict verdict = backend_of(stages.device).products().multiply(turned, stages.device, stages.run, checked);
   if (verdict != Verdict::settled) fail(verdict, product.out.type, true);
 }
 
@@ -145,8 +145,9 @@ class Multiplication final : public Routine {
     const Aligned arrays(a.node()->layout, b.node()->layout, output);
     const Merged merged(arrays);
     const std::span outputs(&arrays.out, 1);
-    if (merged.product.depth == 0 || merged.product.depth > products::greatest_depth ||
-        !backend_of(stages.device).products().suit(merged.product, stages.device)) {
+    const bool is_bounded = merged.product.depth > 0 && merged.product.depth <= products::greatest_depth;
+    const Blas* const blas = is_bounded ? blas_for(merged.product, stages) : nullptr;
+    if (blas == nullptr && !(is_bounded && backend_of(stages.device).products().suit(merged.product, stages.device))) {
       const std::shared_ptr<const Node> dots = arrays.dots(stages.device);
       return reduce_to(std::array{dots.get()}, outputs, stages);
     }
@@ -154,7 +155,7 @@ class Multiplication final : public Routine {
     const bool checked = !is_float(output.type) && needs_checking(Request(*arrays.dots(stages.device), wanted, outputs,
                                                                           stages.device, stages.run),
                                                                   wanted, stages);
-    write_by_tiles(merged.product, merged.outer, stages, checked);
+    write_by_tiles(merged.product, merged.outer, blas, stages, checked);
   }
 };
 

@@ -1,3 +1,5 @@
+import ctypes.util
+import os
 import re
 
 import pytest
@@ -62,6 +64,17 @@ def test_devices_lists_the_cpu_and_a_gpu_or_a_reason(host):
     assert report["devices"][0]["name"] == "cpu"
     assert (len(report["devices"]) == 1) == bool(report["no_gpu"])
     assert "cuda" in host.text("devices")
+
+
+def test_devices_says_which_blas_is_in_use(host):
+    def environment(use):
+        return {"env": os.environ | {"VEXACT_BLAS": use}}
+
+    assert host.json("devices", **environment("never"))["devices"][0]["blas"] is None
+    assert "VEXACT_BLAS is 'yes'" in host.error("devices", **environment("yes"))
+    if not ctypes.util.find_library("openblas"):
+        pytest.skip("OpenBLAS is not installed")
+    assert "OpenBLAS 0." in host.text("devices", **environment("always"))
 
 
 def test_bench_puts_a_plain_read_beside_each_operation(vexact):

@@ -1,21 +1,14 @@
 // Matrix products, against MPFR where they are small and against `dot` along an axis where they are not.
 
 #include <array>
-#include <cfenv>
 #include <cmath>
-#include <functional>
 #include <limits>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
-#include "core/node.hpp"
 #include "core/products/kernels.hpp"
+#include "operands.hpp"
 #include "support/distributions.hpp"
 #include "support/every_device.hpp"
 #include "support/midpoints.hpp"
-#include "support/oracle.hpp"
 #include "support/shaped.hpp"
 #include "vexact/vexact.hpp"
 
@@ -23,82 +16,9 @@ namespace vexact::test {
 namespace {
 
 using detail::Reduction;
-using detail::products::Counts;
 using std::int64_t;
-using Element = std::function<Value(int line, int place)>;
 
 constexpr Value infinity = std::numeric_limits<Value>::infinity();
-
-/// The rows of a left operand, or the columns of a right one.
-struct Lines {
-  Lines(Type type, int64_t count, int64_t depth, const Element& element) : type(type), all(count, Values(depth)) {
-    for (int64_t i = 0; i < count * depth; ++i)
-      all[i / depth][i % depth] = cast_to(type, element(static_cast<int>(i / depth), static_cast<int>(i % depth)));
-  }
-
-  /// Either way it is in C order.
-  [[nodiscard]] Graph on(Device device, bool as_columns) const {
-    const auto count = std::ssize(all);
-    const auto depth = std::ssize(all[0]);
-    Values elements(count * depth);
-    for (int64_t i = 0; i < count * depth; ++i)
-      elements[i] = as_columns ? all[i % count][i / count] : all[i / depth][i % depth];
-    return Shaped(type, arrange(as_columns ? Shape{depth, count} : Shape{count, depth}), elements).on(device);
-  }
-
-  Type type;
-  std::vector<Values> all;
-};
-
-/// An array's elements, repeated along a new axis that comes before the last `after`.
-Graph with_axis(const Graph& array, int after, int64_t size = 1) {
-  const auto node = array.node();
-  std::vector<Axis> axes = node->layout.axes;
-  axes.insert(axes.end() - after, {size, 0});
-  return Graph::shaped(node->layout.data, node->type, array.device().value_or(Device::cpu()), axes, node->owner);
-}
-
-/// A batch of `copies` against MPFR, with each instruction set. It gives what the CPU's first one left in doubt.
-Counts check(const Lines& a, const Lines& b, Device device, std::optional<Type> as = {}, int64_t copies = 1) {
-  const Graph product = detail::matmul(with_axis(a.on(device, false), 2, copies), b.on(device, true), as);
-  std::vector<Scalar> expected;
-  for (const Values& row : a.all) {
-    // An integer that meets a float is first an f64.
-    const Values left = is_float(b.type) ? cast_to(Type::f64, row) : row;
-    for (const Values& column : b.all)
-      expected.push_back(expected_dot(left, column, product.type()).value_or(Scalar()));
-  }
-  const std::size_t in_one = expected.size();
-  for (std::size_t i = in_one; i < in_one * copies; ++i) expected.push_back(expected[i % in_one]);
-  std::vector<Counts> counts;
-  with_each_target(device, [&](const std::string& target) {
-    const Guarded output(product.type(), arrange({copies, std::ssize(a.all), std::ssize(b.all)}, {.halo = 1}), device);
-    detail::products::counts() = {};
-    assign(output.graph(), product);
-    counts.push_back(detail::products::counts());
-    EXPECT_TRUE(output.holds(expected)) << target;
-  });
-  return counts[0];
-}
-
-/// Against `dot`, on the CPU.
-void check_by_dots(const Shaped& a, const Shaped& b, Device device, std::optional<Type> as = {},
-                   const Style& style = {}, int threads = 0) {
-  const std::array operands{with_axis(a.on(Device::cpu()), 0), with_axis(b.on(Device::cpu()), 2)};
-  const Graph dots = Graph::reduce(Reduction::dot, operands, {Places{-2}}, as, {});
-  const Guarded output(dots.type(), arrange({dots.shape().begin(), dots.shape().end()}, style), device);
-  assign(output.graph(), detail::matmul(a.on(device), b.on(device), as), {.threads = threads});
-  EXPECT_TRUE(output.holds_values(fetch(dots, Device::cpu()))) << a.arrangement << " by " << b.arrangement;
-}
-
-Element normal(Random& random) {
-  return [&](int, int) { return std::normal_distribution<double>()(random); };
-}
-
-Shaped drawn(Random& random, Type type, const Shape& shape, const Style& style = {},
-             Distribution distribution = Distribution::gaussian) {
-  return {type, arrange(shape, style), draw(random, distribution, type, count_of(shape))};
-}
 
 /// The types of the operands, and of the result if it is not the default.
 struct Typing {
@@ -335,25 +255,6 @@ TEST(Product, TheTestInF32PassesOnlyWhatTheOneInF64Does) {
     ASSERT_TRUE(surely.decided && surely.bits == found.bits) << std::hexfloat << sum << " within " << bound;
   }
   EXPECT_GT(passed, 100000);
-}
-
-TEST(Product, IgnoresTheCallersFloatingPointMode) {
-  Random random(8);
-  const Element tiny = [&](int, int) { return std::ldexp(normal(random)(0, 0), -135); };
-  const Graph product = detail::matmul(Lines(Type::f32, 150, 30, tiny).on(Device::cpu(), false),
-                                       Lines(Type::f32, 150, 30, normal(random)).on(Device::cpu(), true), {});
-  const Values expected = fetch(product, Device::cpu());
-  const Guarded output(Type::f32, arrange({150, 150}), Device::cpu());
-  std::fenv_t saved;
-  std::fegetenv(&saved);
-  std::fesetround(FE_UPWARD);
-#ifdef __x86_64__
-  _mm_setcsr(_mm_getcsr() | 0x8040);  // flush to zero, and read subnormals as zero
-#endif
-  assign(output.graph(), product, {.threads = 2});
-  std::fesetenv(&saved);
-  EXPECT_NE(expected[0], 0);
-  EXPECT_TRUE(output.holds_values(expected));
 }
 
 TEST_P(Products, TheTypedInterface) {

@@ -75,6 +75,17 @@ VEXACT_PORTABLE bool are_tame(const Line& row, const Line& column) { return row.
 /// of its own. Three more allow for a product that is not fused, for rounding the bounds, and for second orders.
 VEXACT_PORTABLE f64 error_of(i64 additions) { return static_cast<f64>(additions + 3) * 0x1p-53; }
 
+/// A BLAS is given so many places at a time. More would widen the bound, and fewer would cost more in adding its sums.
+inline constexpr i64 blas_chunk = 1024;
+
+/// A bound on the error of a BLAS's sums, over the product of the norms. It assumes only that every term is formed, and
+/// added in f64 in some order: no Strassen, and no emulation.
+///
+/// The operands are f32s or narrower, so a term is exact, and every sum is a multiple of 2^-298 below 2^287. Nothing
+/// then overflows or is subnormal, whatever a BLAS's threads flush. They may also round in any direction, so each of
+/// the additions that a term goes through in its chunk counts twice. There is one more for each later chunk.
+VEXACT_PORTABLE f64 error_of_blas(i64 depth) { return error_of(2 * lesser(depth, blas_chunk) + depth / blas_chunk); }
+
 /// The quick pass is a plain f64 sum, within a `bound` of the result. If the two spans come to at most 53 bits, every
 /// partial sum is an f64, so it is exact: that settles the ties and zeros of integers, one-hot rows and narrow floats.
 VEXACT_PORTABLE Certified certify_quick(Type type, f64 sum, const Line& row, const Line& column, f64 bound) {

@@ -30,6 +30,8 @@ struct Product {
   i64 depth;
   /// Innermost first.
   i64 batch_sizes[batch_axes];
+  /// The quick pass's f64 sums, with the output's axes, if a BLAS has made them. There is then no batch.
+  Matrices sums{};
 
   [[nodiscard]] VEXACT_PORTABLE i64 batches() const { return batch_sizes[0] * batch_sizes[1] * batch_sizes[2]; }
 
@@ -53,6 +55,8 @@ struct Product {
     other.columns = rows;
     other.out.pitch = out.step;
     other.out.step = out.pitch;
+    other.sums.pitch = sums.step;
+    other.sums.step = sums.pitch;
     return other;
   }
 };

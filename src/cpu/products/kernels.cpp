@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "cpu/backend.hpp"
+#include "cpu/products/openblas.hpp"
 #include "cpu/products/tile.hpp"
 #include "cpu/products/tuning.hpp"
 #include "cpu/threads.hpp"
@@ -35,6 +36,9 @@ class Kernels final : public ProductKernels {
            product.rows * product.columns >= tuning::least_tiled_results &&
            (product_loops().fuses || (is_short(product.a.type) && is_short(product.b.type)));
   }
+
+  [[nodiscard]] bool gains_by_blas(Device) const override { return !product_loops().has_vectors; }
+  [[nodiscard]] const Blas* blas(const RunOptions& run) const override { return openblas(run.threads); }
 
   [[nodiscard]] Verdict multiply(const Product& given, Device, const RunOptions& run, bool) const override {
     const ProductLoops& loops = product_loops();

@@ -137,6 +137,7 @@ const ProductLoops* find_product_loops() {
   static constexpr ProductLoops loops{{patch_rows, measure<patch_rows>},
                                       {patch_columns, measure<patch_columns>},
                                       HWY_NATIVE_FMA != 0,
+                                      lanes > 1,
                                       add_quickly,
                                       add_carefully,
                                       certify_row};

@@ -22,6 +22,7 @@ struct ProductLoops {
   Side columns;
   /// If not, the careful pass holds only for products that an f64 holds.
   bool fuses;
+  bool has_vectors;
 
   /// These add a chunk to a patch, whose rows are `pitch` apart.
   void (*add_quickly)(const f64* rows, const f64* columns, int depth, f64* sums, int pitch);

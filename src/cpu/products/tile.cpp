@@ -68,6 +68,10 @@ std::shared_ptr<f64> ProductTile::allocate(i64 count) const {
 
 template <class Add>
 void ProductTile::sweep(bool measuring, const Add& add) {
+  if (measuring) {
+    rows_.measures.assign(most_rows_, {});
+    columns_.measures.assign(pitch_, {});
+  }
   for (i64 first = 0; first < product_.depth; first += chunk) {
     check_interrupt();
     const auto depth = static_cast<int>(lesser<i64>(chunk, product_.depth - first));
@@ -85,23 +89,33 @@ void ProductTile::sweep(bool measuring, const Add& add) {
   }
 }
 
-i64 ProductTile::pass_quickly() {
-  const i64 size = i64{padded(rows_.count, loops_.rows.width)} * pitch_;
-  std::fill_n(sums_.get(), size, 0.0);
-  std::ranges::fill(doubts_, 0);
-  rows_.measures.assign(most_rows_, {});
-  columns_.measures.assign(pitch_, {});
+f64 ProductTile::pass_quickly() {
+  std::fill_n(sums_.get(), i64{padded(rows_.count, loops_.rows.width)} * pitch_, 0.0);
   sweep(true, [&](const f64* rows, const f64* columns, int depth, i64 place) {
     loops_.add_quickly(rows, columns, depth, sums_.get() + place, pitch_);
   });
+  // A term goes through an addition for each place of its chunk, and for each chunk.
+  return products::error_of(lesser<i64>(product_.depth, chunk) + product_.depth / chunk);
+}
+
+f64 ProductTile::take_sums(const Matrices& given) {
+  sweep(true, [](const f64*, const f64*, int, i64) {});
+  for (i64 i = 0; i < rows_.count; ++i) {
+    const f64* const row = static_cast<const f64*>(given.data) + i * given.pitch;
+    // A BLAS may make an exact zero -0.
+    for (i64 j = 0; j < columns_.count; ++j) sums_.get()[i * pitch_ + j] = row[j * given.step] + 0.0;
+  }
+  return products::error_of_blas(product_.depth);
+}
+
+i64 ProductTile::certify(f64 error) {
+  std::ranges::fill(doubts_, 0);
   const bool among_integers = !is_float(product_.a.type) && !is_float(product_.b.type);
   for (Lines* lines : {&rows_, &columns_}) {
     lines->bounds.resize(lines->count);
     for (int i = 0; i < lines->count; ++i) lines->bounds[i] = Line::of(lines->measures[i], among_integers);
   }
 
-  // A term goes through an addition for each place of its chunk, and for each chunk.
-  const f64 error = products::error_of(lesser<i64>(product_.depth, chunk) + product_.depth / chunk);
   std::array<f64, tuning::product_columns> norms;
   std::array<i32, tuning::product_columns> spans;
   std::array<u64, tuning::product_columns> bits;
@@ -173,14 +187,14 @@ void ProductTile::store(int row, int first, int count, const u64* bits) const {
 }
 
 void ProductTile::write(i64 batch, i64 row, i64 column) {
-  const auto& [a, b, out, rows, columns, depth, batch_sizes] = product_;
-  rows_.array = moved(a, product_.start(a, batch) + row * a.pitch);
-  columns_.array = moved(b, product_.start(b, batch) + column * b.pitch);
-  out_ = moved(out, product_.start(out, batch) + row * out.pitch + column * out.step);
-  rows_.count = static_cast<int>(lesser<i64>(most_rows_, rows - row));
-  columns_.count = static_cast<int>(lesser<i64>(pitch_, columns - column));
+  const products::Product tile = block_of(product_, batch, row, column, most_rows_, pitch_);
+  rows_.array = tile.a;
+  columns_.array = tile.b;
+  out_ = tile.out;
+  rows_.count = static_cast<int>(tile.rows);
+  columns_.count = static_cast<int>(tile.columns);
 
-  const i64 in_doubt = pass_quickly();
+  const i64 in_doubt = certify(tile.sums.data != nullptr ? take_sums(tile.sums) : pass_quickly());
   counts.in_doubt += in_doubt;
   if (in_doubt == 0) return;
   if (in_doubt * tuning::careful_results_for_dot > i64{rows_.count} * columns_.count) pass_carefully();

@@ -33,8 +33,11 @@ class ProductTile {
   template <class Add>
   void sweep(bool measuring, const Add& add);
 
-  /// Gives how many results it leaves in doubt.
-  i64 pass_quickly();
+  /// These two measure the lines and leave the sums, and give their error over the product of the norms.
+  f64 pass_quickly();
+  f64 take_sums(const products::Matrices& given);
+  /// Writes the results, and gives how many are in doubt.
+  i64 certify(f64 error);
   void pass_carefully();
   void take_dot(int row, int column);
   void store(int row, int first, int count, const u64* bits) const;

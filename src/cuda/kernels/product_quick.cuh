@@ -17,8 +17,7 @@ struct QuickPass {
       Panels<RowPanel, ColumnPanel> panels;
       FinishedSums finished[tile_warps];
     } shared;
-    const Corner corner{blockIdx.z / launch.parts, (launch.down_first ? blockIdx.x : blockIdx.y) * shape.rows(),
-                        (launch.down_first ? blockIdx.y : blockIdx.x) * shape.columns()};
+    const Corner corner = Tile::corner(launch);
     const u32 part = blockIdx.z % launch.parts;
     const Places places = lines.load(launch, corner);
     const i32 first = static_cast<i32>(part) * launch.part_depth;
@@ -29,8 +28,8 @@ struct QuickPass {
       if (done % (product_chunk / panel_depth) == 0 && done != 0) sums.note_peaks();
       f64 of_rows[cells][4];
       f64 of_columns[cells][4];
-      columns.read(warp_column(), own_lane(), of_columns);
-      rows.read(warp_row(), own_lane(), of_rows);
+      columns.read(Tile::warp_column(), own_lane(), of_columns);
+      rows.read(Tile::warp_row(), own_lane(), of_rows);
       sums.add(of_rows, of_columns);
     });
     if (launch.parts > 1 && !gather_parts(launch, corner.batch, part, sums)) return;
@@ -40,17 +39,14 @@ struct QuickPass {
 
     const Column column(launch, corner, lines, finished, peaks);
     const u32 unsure = same_type<Held, f32> && Result != Type::f64 ? column.write_in_f32() : ~0U;
-    list(launch, column.top, column.write(unsure, places.begin < places.end));
+    Tile::list(launch, column.top, column.write(unsure, places.begin < places.end));
   }
 
  private:
-  static constexpr TileShape shape{Down};
-  using Lines = TileLines<shape.rows(), shape.columns()>;
-  using RowPanel = Panel<A, shape.rows(), Held>;
-  using ColumnPanel = Panel<B, shape.columns(), Held>;
-
-  static VEXACT_DEVICE u32 warp_row() { return threadIdx.x / warp_threads % Down * square_side; }
-  static VEXACT_DEVICE u32 warp_column() { return threadIdx.x / warp_threads / Down * square_side; }
+  using Tile = TileOf<Down>;
+  using Lines = typename Tile::Lines;
+  using RowPanel = Panel<A, Tile::shape.rows(), Held>;
+  using ColumnPanel = Panel<B, Tile::shape.columns(), Held>;
 
   /// True in the last of a tile's blocks to get here, which then has the whole sums.
   static VEXACT_DEVICE bool gather_parts(const ProductLaunch& launch, u32 batch, u32 part, Sums& sums) {
@@ -79,8 +75,8 @@ struct QuickPass {
           lines(lines),
           sums(sums),
           peaks(peaks),
-          in_tile(warp_column() + ColumnPanel::line_at(own_lane())),
-          top{corner.batch, corner.row + warp_row(), corner.column + in_tile},
+          in_tile(Tile::warp_column() + ColumnPanel::line_at(own_lane())),
+          top{corner.batch, corner.row + Tile::warp_row(), corner.column + in_tile},
           rows(top.column < launch.product.columns ? static_cast<int>(launch.product.rows - top.row) : 0),
           output(top.output<WordOf<Result>>(launch.product)) {}
 
@@ -99,7 +95,7 @@ struct QuickPass {
           const int row = first + RowPanel::line_at(i);
           const f32 for_peak = __fmul_ru(__double2float_ru(peaks.ceiling(down, i)), launch.error_of_peak);
           const Certified result = products::certify_in_f32(
-              Result, sums.at(down, i), __fmaf_ru(lines.row_norm(warp_row() + row), for_norms, for_peak));
+              Result, sums.at(down, i), __fmaf_ru(lines.row_norm(Tile::warp_row() + row), for_norms, for_peak));
           if (row < rows) *next = static_cast<WordOf<Result>>(result.bits);
           found |= ((row < rows) & !result.decided) ? 1U << i : 0;
         }
@@ -115,7 +111,7 @@ struct QuickPass {
         const int position = __ffs(static_cast<int>(positions)) - 1;
         const int row = RowPanel::line_at(position);
         if (row >= rows) continue;
-        const products::Line& a = lines.row(warp_row() + row);
+        const products::Line& a = lines.row(Tile::warp_row() + row);
         const products::Line& b = lines.column(in_tile);
         const f64 bound = op::fma(a.norm * b.norm, f64{launch.error_of_norms},
                                   peaks.ceiling(position / 8, position % 8) * launch.error_of_peak);
@@ -137,21 +133,6 @@ struct QuickPass {
     int rows;
     WordOf<Result>* output;
   };
-
-  /// On every thread. `doubts` has a bit for each row from the `top` down. If any square has too many, or the
-  /// list is full, the whole tile goes to the careful pass.
-  static VEXACT_DEVICE void list(const ProductLaunch& launch, Corner top, u32 doubts) {
-    const u32 index = top.index(launch.product);
-    const u32 own = __popc(doubts);
-    if (__reduce_add_sync(~0U, own) <= launch.most_results_in_square && own > 0) {
-      u32 slot = atomicAdd(&launch.listed->results, own);
-      for (; doubts != 0 && slot < launch.most_results; doubts &= doubts - 1)
-        launch.results[slot++] = index + (__ffs(static_cast<int>(doubts)) - 1) * launch.product.columns;
-    }
-    static_assert(shape.rows() <= patch_rows && square_side == patch_columns);
-    if (__syncthreads_or(static_cast<int>(doubts)) == 0 || own_lane() != 0 || warp_row() != 0) return;
-    if (top.column < launch.product.columns) launch.patches[atomicAdd(&launch.listed->patches, 1)] = index;
-  }
 };
 
 }  // namespace vexact::detail::cuda

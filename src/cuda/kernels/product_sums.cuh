@@ -35,8 +35,6 @@ VEXACT_DEVICE void multiply_add(f64* upper_sums, f64* lower_sums, const f64* upp
 #endif
 }
 
-VEXACT_DEVICE u32 own_lane() { return threadIdx.x % warp_threads; }
-
 /// A square is so many *cells* of 8 by 8 positions each way. A lane has a pair of sums in each.
 inline constexpr int cells = square_side / 8;
 

@@ -7,6 +7,24 @@
 
 namespace vexact::detail::cuda {
 
+VEXACT_DEVICE u32 own_lane() { return threadIdx.x % warp_threads; }
+
+// On every lane of a warp.
+#if __CUDA_ARCH__ >= 800
+VEXACT_DEVICE u32 sum_of_warp(u32 own) { return __reduce_add_sync(~0U, own); }
+VEXACT_DEVICE i32 greatest_of_warp(i32 own) { return __reduce_max_sync(~0U, own); }
+#else
+VEXACT_DEVICE u32 sum_of_warp(u32 own) {
+  for (int bit = 1; bit < warp_threads; bit *= 2) own += __shfl_xor_sync(~0U, own, bit);
+  return own;
+}
+
+VEXACT_DEVICE i32 greatest_of_warp(i32 own) {
+  for (int bit = 1; bit < warp_threads; bit *= 2) own = greater_of(own, __shfl_xor_sync(~0U, own, bit));
+  return own;
+}
+#endif
+
 /// A result's place.
 struct Corner {
   u32 batch;
@@ -121,7 +139,7 @@ struct TileLines {
     }
 #pragma unroll
     for (int side = 0; side < 2; ++side) {
-      const Extent all{__reduce_max_sync(~0U, sides[side].from_end), __reduce_max_sync(~0U, sides[side].from_start)};
+      const Extent all{greatest_of_warp(sides[side].from_end), greatest_of_warp(sides[side].from_start)};
       if (threadIdx.x % warp_threads == 0) of_warp_[threadIdx.x / warp_threads][side] = all;
     }
     __syncthreads();
@@ -142,6 +160,36 @@ struct TileLines {
   products::Line lines_[Rows + Columns];
   f32 short_norms_[Rows + Columns];
   Extent of_warp_[tile_warps][2];
+};
+
+/// A block's tile in the second kernel, in which each warp has a square.
+template <int Down>
+struct TileOf {
+  static constexpr TileShape shape{Down};
+  using Lines = TileLines<shape.rows(), shape.columns()>;
+
+  static VEXACT_DEVICE Corner corner(const ProductLaunch& launch) {
+    return {blockIdx.z / launch.parts, (launch.down_first ? blockIdx.x : blockIdx.y) * shape.rows(),
+            (launch.down_first ? blockIdx.y : blockIdx.x) * shape.columns()};
+  }
+
+  static VEXACT_DEVICE u32 warp_row() { return threadIdx.x / warp_threads % Down * square_side; }
+  static VEXACT_DEVICE u32 warp_column() { return threadIdx.x / warp_threads / Down * square_side; }
+
+  /// On every thread. `doubts` has a bit for each row from the `top` down. If any square has too many, or the
+  /// list is full, the whole tile goes to the careful pass.
+  static VEXACT_DEVICE void list(const ProductLaunch& launch, Corner top, u32 doubts) {
+    const u32 index = top.index(launch.product);
+    const u32 own = __popc(doubts);
+    if (sum_of_warp(own) <= launch.most_results_in_square && own > 0) {
+      u32 slot = atomicAdd(&launch.listed->results, own);
+      for (; doubts != 0 && slot < launch.most_results; doubts &= doubts - 1)
+        launch.results[slot++] = index + (__ffs(static_cast<int>(doubts)) - 1) * launch.product.columns;
+    }
+    static_assert(shape.rows() <= patch_rows && square_side == patch_columns);
+    if (__syncthreads_or(static_cast<int>(doubts)) == 0 || own_lane() != 0 || warp_row() != 0) return;
+    if (top.column < launch.product.columns) launch.patches[atomicAdd(&launch.listed->patches, 1)] = index;
+  }
 };
 
 /// `panel_depth` places of some lines, for shared memory. They lie as the operand's do, in an order and with a padding

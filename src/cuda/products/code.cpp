@@ -37,8 +37,10 @@ ProductCode::ProductCode(const products::Product& product, TileShape shape) {
   Text factors;
   factors.add(factor(product.a), ", ", factor(product.b));
   lines = kernel("product_lines", measure_threads, "MeasureLines<", factors, ">");
-  quick = kernel("product_quick", tile_threads, "QuickPass<", factors, ", Type::", product.out.type, ", ",
-                 rounded_type(a, b), ", ", shape.down, ">");
+  quick = product.sums.data != nullptr
+              ? kernel("product_given", tile_threads, "GivenSums<Type::", product.out.type, ", ", shape.down, ">")
+              : kernel("product_quick", tile_threads, "QuickPass<", factors, ", Type::", product.out.type, ", ",
+                       rounded_type(a, b), ", ", shape.down, ">");
   careful = kernel("product_careful", tile_threads, "CarefulPass<", factors, ", Type::", product.out.type, ", ",
                    wide(a), ", ", wide(b), ">");
 }

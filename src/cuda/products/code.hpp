@@ -1,14 +1,14 @@
 #pragma once
 
-#include <cstdlib>
 #include <string>
 
+#include "core/products/kernels.hpp"
 #include "cuda/kernels/product_launch.hpp"
 
 namespace vexact::detail::cuda {
 
 /// What NVRTC compiles for a product. It depends only on the types, on which way each operand runs through memory and
-/// whether it is aligned, and on the shape of a tile.
+/// whether it is aligned, on the shape of a tile, and on whether the sums are given.
 struct ProductCode {
   ProductCode(const products::Product& product, TileShape shape);
 
@@ -16,9 +16,5 @@ struct ProductCode {
   std::string quick;
   std::string careful;
 };
-
-inline bool runs_along_depth(const products::Matrices& array) {
-  return array.pitch == 0 || std::abs(array.step) <= std::abs(array.pitch);
-}
 
 }  // namespace vexact::detail::cuda

@@ -8,6 +8,7 @@
 #include "cuda/backend.hpp"
 #include "cuda/jit.hpp"
 #include "cuda/products/code.hpp"
+#include "cuda/products/cublas.hpp"
 #include "cuda/products/tuning.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/verdict.hpp"
@@ -90,7 +91,7 @@ class Multiplier {
     careful_ = compiled(code.careful, device);
   }
 
-  /// Halves it until its scratch is within bounds.
+  /// Halves it until its scratch is within bounds, as that of a block with `sums` already is.
   void enqueue(Product product) const {
     const i64 tiles =
         product.batches() * divide_up(product.rows, shape_.rows()) * divide_up(product.columns, shape_.columns());
@@ -119,7 +120,8 @@ class Multiplier {
  private:
   void enqueue_whole(const Product& product, i64 tiles) const {
     const i64 multiprocessors = properties(device_).multiprocessors;
-    const i64 part_depth = part_depth_for(product.depth, tiles, multiprocessors);
+    const i64 part_depth =
+        product.sums.data != nullptr ? product.depth : part_depth_for(product.depth, tiles, multiprocessors);
     const auto parts = static_cast<u32>(divide_up(product.depth, part_depth));
     const auto down = static_cast<u32>(divide_up(product.rows, shape_.rows()));
     const auto across = static_cast<u32>(divide_up(product.columns, shape_.columns()));
@@ -163,15 +165,20 @@ class Multiplier {
   const void* careful_ = nullptr;
 };
 
+/// Or at least the instructions for them.
+bool has_f64_tensor_cores(Device device) { return properties(device).architecture >= 80; }
+
 class Kernels final : public ProductKernels {
  public:
   [[nodiscard]] bool suit(const Product& product, Device device) const override {
-    // Older GPUs have no f64 tensor cores.
     const i64 results = product.rows * product.columns;
-    return properties(device).architecture >= 80 && results >= tuning::least_tiled_results &&
+    return has_f64_tensor_cores(device) && results >= tuning::least_tiled_results &&
            lesser(product.rows, product.columns) >= tuning::least_tiled_lines &&
            (product.out.type != Type::f64 || product.batches() * results >= tuning::least_careful_results);
   }
+
+  [[nodiscard]] bool gains_by_blas(Device device) const override { return !has_f64_tensor_cores(device); }
+  [[nodiscard]] const Blas* blas(const RunOptions&) const override { return cublas(); }
 
   [[nodiscard]] Verdict multiply(const Product& given, Device device, const RunOptions& run,
                                  bool checked) const override {
