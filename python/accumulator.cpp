@@ -1,41 +1,19 @@
 #include "vexact/accumulator.hpp"
 
 #include "arguments.hpp"
-#include "vexact/error.hpp"
 
 namespace vexact::python {
 namespace {
 
-/// Borrows those of the arrays that are ordinary PyTorch tensors, of one of the `kinds`, in half the time that the
-/// package takes over each. It leaves to the package any that has no memory, has lost some, or is negated.
+/// Borrows those of the arrays that are of one of the `kinds`, as far as `borrow_tensor` does.
 std::vector<std::optional<Operand>> borrow_tensors(const nb::list& arrays, const nb::tuple& kinds, nb::handle table,
                                                    std::uintptr_t stream) {
-  const auto interned = [](const char* name) { return nb::steal(PyUnicode_InternFromString(name)); };
-  const nb::object storage_of = interned("untyped_storage");
-  const nb::object start_of = interned("data_ptr");
-  const nb::object size_of = interned("nbytes");
-  const nb::object is_negated = interned("is_neg");
-  const nb::object is_nested = interned("is_nested");
-  const auto borrowed = [&](nb::handle x) -> std::optional<Operand> {
-    const nb::object storage = x.attr(storage_of)();
-    const auto start = nb::cast<std::uintptr_t>(storage.attr(start_of)());
-    if (start == 0 || nb::cast<bool>(x.attr(is_nested)) || nb::cast<bool>(x.attr(is_negated)())) return std::nullopt;
-    std::optional<Operand> operand = borrow_quickly(table, x, stream);
-    if (operand && !lies_within(*operand, start, nb::cast<std::int64_t>(storage.attr(size_of)()))) operand.reset();
-    return operand;
-  };
-
   std::vector<std::optional<Operand>> operands;
   operands.reserve(arrays.size());
   for (const nb::handle x : arrays) {
     operands.emplace_back();
-    try {
-      for (const nb::handle kind : kinds) {
-        if (x.type().is(kind)) operands.back() = borrowed(x);
-      }
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the package meets it again, and names the array
-    } catch (const nb::python_error& error) {
-      if (!error.matches(PyExc_RuntimeError)) throw;
+    for (const nb::handle kind : kinds) {
+      if (x.type().is(kind)) operands.back() = borrow_tensor(table, x, stream);
     }
   }
   return operands;

@@ -106,6 +106,7 @@ void bind_operands(nb::module_& module) {
       [](nb::handle source, bool writable, TypeName as) { return borrow(source, writable, parse_result_type(as)); },
       nb::arg().none(), nb::arg(), nb::arg().none());
   module.def("borrow_quickly", borrow_quickly, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("borrow_tensor", borrow_tensor, nb::arg(), nb::arg(), nb::arg().none());
   module.def("works_on", works_on);
   module.def("constant", [](std::variant<bool, std::int64_t, std::uint64_t, double> value) {
     return Operand{Graph::constant(std::visit([](auto each) { return Scalar::of(each); }, value))};

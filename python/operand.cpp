@@ -105,6 +105,26 @@ std::optional<Operand> borrow_quickly(nb::handle table, nb::handle source, std::
   return operand_of(lent->tensor, std::move(owner));
 }
 
+std::optional<Operand> borrow_tensor(nb::handle table, nb::handle tensor, std::optional<std::uintptr_t> stream) {
+  static const nb::handle storage_of = PyUnicode_InternFromString("untyped_storage");
+  static const nb::handle start_of = PyUnicode_InternFromString("data_ptr");
+  static const nb::handle bytes_of = PyUnicode_InternFromString("nbytes");
+  static const nb::handle is_negated = PyUnicode_InternFromString("is_neg");
+  static const nb::handle is_nested = PyUnicode_InternFromString("is_nested");
+  try {
+    const nb::object storage = tensor.attr(storage_of)();
+    const auto start = nb::cast<std::uintptr_t>(storage.attr(start_of)());
+    if (start == 0 || nb::cast<bool>(tensor.attr(is_nested)) || nb::cast<bool>(tensor.attr(is_negated)()))
+      return std::nullopt;
+    std::optional<Operand> operand = borrow_quickly(table, tensor, stream);
+    if (operand && lies_within(*operand, start, nb::cast<std::int64_t>(storage.attr(bytes_of)()))) return operand;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the package meets it again, and names the array
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_RuntimeError)) throw;
+  }
+  return std::nullopt;
+}
+
 bool works_on(nb::handle table, int gpu, std::uintptr_t stream) {
   const ExchangeTable* lender = opened(table);
   void* current = nullptr;

@@ -38,6 +38,10 @@ std::optional<Operand> borrow(nb::handle source, bool writable, std::optional<de
 /// unless the array's library is working on `stream`, if one is given; nor on a failure, which `borrow` will report.
 std::optional<Operand> borrow_quickly(nb::handle table, nb::handle source, std::optional<std::uintptr_t> stream);
 
+/// The same for an ordinary PyTorch tensor, with the package's checks in half its time. It leaves to the package any
+/// that has no memory, has lost some, or is negated.
+std::optional<Operand> borrow_tensor(nb::handle table, nb::handle tensor, std::optional<std::uintptr_t> stream);
+
 /// Whether the library with this exchange table is now working on `stream`, on that GPU.
 bool works_on(nb::handle table, int gpu, std::uintptr_t stream);
 

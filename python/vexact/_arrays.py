@@ -108,6 +108,25 @@ def _read_torch(x: Any, stream: int | None, writable: bool) -> Operand | None:
     return lend_torch(x.resolve_neg(), stream, False) if negated else operand
 
 
+def _read_plain_torch(x: Any, stream: int | None, writable: bool) -> Operand | None:
+    """For the classes whose methods are PyTorch's own."""
+    operand = _core.borrow_tensor(x.__dlpack_c_exchange_api__, x, stream)
+    if operand is None:
+        return _read_torch(x, stream, writable)
+    if x.is_cuda:
+        _nvrtc.preload()
+    if writable:
+        sys.modules["torch"].autograd.graph.increment_version(x)
+    return operand
+
+
+def _plain_tensors() -> tuple[type, ...]:
+    """Those classes, if PyTorch is loaded and has an exchange table."""
+    torch: Any = sys.modules.get("torch")
+    has_table = hasattr(getattr(torch, "Tensor", None), "__dlpack_c_exchange_api__")
+    return (torch.Tensor, torch.nn.Parameter) if has_table else ()
+
+
 def lend_torch(x: Any, stream: int | None, writable: bool) -> Operand | None:
     if x.is_cuda:
         _nvrtc.preload()
@@ -128,13 +147,12 @@ def lend_torch(x: Any, stream: int | None, writable: bool) -> Operand | None:
 
 def borrow_tensors(arrays: list[object], stream: int) -> list[Operand | None]:
     """Those of many arrays that can be borrowed in a batch, and None for the rest."""
-    torch: Any = sys.modules.get("torch")
-    table = getattr(getattr(torch, "Tensor", None), "__dlpack_c_exchange_api__", None)
-    if table is None:
+    if not (kinds := _plain_tensors()):
         return [None] * len(arrays)
+    torch = sys.modules["torch"]
     if torch.cuda.is_initialized():
         _nvrtc.preload()
-    return _core.borrow_tensors(arrays, (torch.Tensor, torch.nn.Parameter), table, stream)
+    return _core.borrow_tensors(arrays, kinds, torch.Tensor.__dlpack_c_exchange_api__, stream)
 
 
 def torch_works_on(x: Any, stream: int) -> bool:
@@ -211,7 +229,7 @@ def _reader(kind: type) -> _Reader:
     if ("numpy", "ndarray") in ancestors:
         return _read_numpy
     if ("torch", "Tensor") in ancestors:
-        return _read_torch
+        return _read_plain_torch if kind in _plain_tensors() else _read_torch
     if ("dask", "Array") in ancestors:
         return _read_dask
     if "pandas" in packages and hasattr(kind, "__array__"):
@@ -263,4 +281,4 @@ def borrow(call: str, name: str, x: Any, stream: int | None, writable: bool = Fa
 def can_change(x: object) -> bool:
     """Whether `x` must be borrowed again before each use, as it may have moved or have new work queued."""
     kind: type = type(x)
-    return _reader(kind) in (_read_torch, _read_dlpack, _read_jax)
+    return _reader(kind) in (_read_plain_torch, _read_torch, _read_dlpack, _read_jax)
