@@ -146,7 +146,9 @@ class Sweep:
             return getattr(vx, name)(*operands, axis=axis, stream=self.stream, **options)
 
         theirs = self.calls(peers, operands + masks, axis=axis)
-        found, near = (torch.as_tensor(call()).double().cpu() for call in (ours, next(iter(theirs.values()))))
+        found, near = (
+            torch.as_tensor(call()).to(x.device, torch.float64) for call in (ours, next(iter(theirs.values())))
+        )
         # The peers' half floats overflow, and PyTorch's median is the lower of two.
         close = torch.allclose(found, near, 1e-2, 1 if name in ("median", "cumsum") else 1e-2, equal_nan=True)
         require(close or kind in ("f16", "bf16"), f"{work}, {kind}")
