@@ -23,6 +23,17 @@ void collect(const Dealt& dealt, std::span<i64> next, void* x, void* y) {
   }
 }
 
+/// `Call::write` with no branches. False unless all are settled.
+template <class Word>
+bool store_all(void* output, const i64* offsets, const Finished* results, i64 count) {
+  bool settled = true;
+  for (i64 i = 0; i < count; ++i) {
+    std::memcpy(static_cast<Word*>(output) + offsets[i], &results[i].bits, sizeof(Word));
+    settled &= results[i].verdict == Verdict::settled;
+  }
+  return settled;
+}
+
 }  // namespace
 
 Batch::Batch(Call& call, i64 most, int parts, int workers) : call_(call), workers_(workers) {
@@ -62,6 +73,11 @@ void Batch::finish(const Dealer& dealer, Range slots, std::vector<Doubt>& doubts
     std::bitset<most> in_doubt;
     for (std::size_t which = 0; which < call_.wanted.size(); ++which) {
       tables_[0].finish(some, call_.wanted[which], results.data());
+      const Layout& output = call_.outputs[which];
+      const int bytes = size_of(output.type);
+      if (bytes >= 4 &&
+          (bytes == 4 ? store_all<u32> : store_all<u64>)(output.data, offsets.data(), results.data(), count))
+        continue;
       for (i64 i = 0; i < count; ++i) {
         results[i].verdict == Verdict::in_doubt ? void(in_doubt[i] = true) : call_.write(offsets[i], which, results[i]);
       }

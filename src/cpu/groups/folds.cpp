@@ -143,8 +143,9 @@ HWY_NOINLINE void finish_totals(const std::byte* record, const Folds::Parts& par
   const int offset = Total == Reduction::dot ? parts.products.both : parts.sum.both;
   for (i64 i = 0, bytes = parts.bytes; i < count; ++i, record += bytes) {
     const Enclosure total = part_of<ErrorBudget>(record, offset).enclosure();
-    results[i] =
-        Finish{Result, part_of<i64>(record, 0), 0}.from<work_for(Total)>(Bounds{total, total}, {Total, Result});
+    // Only a mean needs the count. Empty slots would make a test of it unpredictable.
+    results[i] = Finish{Result, Total == Reduction::mean ? part_of<i64>(record, 0) : 1, 0}.from<work_for(Total)>(
+        Bounds{total, total}, {Total, Result});
   }
 }
 
