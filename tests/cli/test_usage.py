@@ -68,7 +68,7 @@ def test_devices_lists_the_cpu_and_a_gpu_or_a_reason(host):
 
 def test_devices_says_which_blas_is_in_use(host):
     def environment(use):
-        return {"env": os.environ | {"VEXACT_BLAS": use}}
+        return {"env": os.environ | {"VEXACT_BLAS": use, "OPENBLAS_NUM_THREADS": "1"}}
 
     assert host.json("devices", **environment("never"))["devices"][0]["blas"] is None
     assert "VEXACT_BLAS is 'yes'" in host.error("devices", **environment("yes"))

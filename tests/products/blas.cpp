@@ -1,11 +1,14 @@
 // What is particular to a BLAS, and to the floating-point modes of the threads that work on a product.
 
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <cfenv>
 #include <cmath>
 #include <cstdlib>
+#include <thread>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -131,6 +134,35 @@ TEST(ProductDeathTest, IgnoresTheModeOfTheBlasThreads) {
     in_odd_mode(FE_DOWNWARD, [] { dlopen("libopenblas.so.0", RTLD_LAZY); });
     const UsingBlas chosen(BlasUse::always);
     std::_Exit(tiny_product_is_exact([](const auto& multiply) { multiply(); }) ? 0 : 1);
+  };
+  EXPECT_EXIT(in_new_process(), testing::ExitedWithCode(0), "");
+}
+
+TEST(ProductDeathTest, AProcessMayForkWhileABlasWorks) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "ASan's allocator may be locked in the child";
+#endif
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto in_new_process = [] {
+    alarm(120);
+    const UsingBlas chosen(BlasUse::always);
+    Random random(2);
+    const Shaped square = drawn(random, Type::f32, {300, 300});
+    const Graph product = detail::matmul(square.on(Device::cpu()), square.on(Device::cpu()), {});
+    const Values expected = fetch(product, Device::cpu());
+    const std::jthread busy([&](const std::stop_token& stop) {
+      const Guarded output(Type::f32, arrange({300, 300}), Device::cpu());
+      while (!stop.stop_requested()) assign(output.graph(), product);
+    });
+    int status = 0;
+    for (int round = 0; round < 8 && status == 0; ++round) {
+      if (fork() == 0) {
+        alarm(60);
+        std::_Exit(fetch(product, Device::cpu()) == expected ? 0 : 1);
+      }
+      wait(&status);
+    }
+    std::_Exit(status == 0 ? 0 : 1);
   };
   EXPECT_EXIT(in_new_process(), testing::ExitedWithCode(0), "");
 }

@@ -38,7 +38,9 @@ class Kernels final : public ProductKernels {
   }
 
   [[nodiscard]] bool gains_by_blas(Device) const override { return !product_loops().has_vectors; }
-  [[nodiscard]] const Blas* blas(const RunOptions& run) const override { return openblas(run.threads); }
+  [[nodiscard]] const Blas* blas(const RunOptions& run) const override {
+    return openblas(worker_count(largest_i64, run.threads));
+  }
 
   [[nodiscard]] Verdict multiply(const Product& given, Device, const RunOptions& run, bool) const override {
     const ProductLoops& loops = product_loops();

@@ -4,7 +4,7 @@
 
 namespace vexact::detail::cpu {
 
-/// Null if it is not installed, or would take more than so many `threads`, of which 0 means any number. Their number is
+/// Null if it is not installed, or would take more than so many `threads`. Their number is
 /// the whole program's setting, and so not ours to change.
 const Blas* openblas(int threads);
 

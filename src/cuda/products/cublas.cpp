@@ -42,6 +42,8 @@ class CuBlas final : public Blas {
       call("cublasSetMathMode", made, pedantic_math);
       return made;
     });
+    const std::shared_ptr<void> lent(handle,
+                                     [&, context = context_id()](void* own) { handles_.put_back(context, own); });
     // A handle's own workspace would be shared by the streams and graphs that it has worked for.
     const StreamBuffer workspace(workspace_bytes, device, stream);
     const f64 one = 1;
@@ -51,7 +53,6 @@ class CuBlas final : public Blas {
     call("cublasGemmEx", handle, int{given.left.transposed}, int{given.right.transposed}, given.rows, given.columns,
          given.depth, &one, given.left.data, CUDA_R_64F, given.left.pitch, given.right.data, CUDA_R_64F,
          given.right.pitch, &zero, given.product, CUDA_R_64F, given.rows, pedantic_f64, default_algorithm);
-    handles_.put_back(context_id(), handle);
   }
 
  private:

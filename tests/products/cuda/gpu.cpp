@@ -65,10 +65,11 @@ void check_enqueued_and_captured(Device device) {
   const std::array outputs{Guarded(Type::f32, arrange({100, 70}), device),
                            Guarded(Type::f32, arrange({100, 70}), device),
                            Guarded(Type::f32, arrange({100, 70}), device)};
+  // First, so that whatever it needs is loaded during the capture.
+  const auto replay = captured(stream.get(), [&] { assign(outputs[2].graph(), product, {stream.get()}); });
   assign(outputs[0].graph(), product);
   ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
   while_blocked(stream.get(), [&] { assign(outputs[1].graph(), product, {stream.get()}); });
-  const auto replay = captured(stream.get(), [&] { assign(outputs[2].graph(), product, {stream.get()}); });
   EXPECT_TRUE(outputs[2].holds({}));
   replay();
   replay();
