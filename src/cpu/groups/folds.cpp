@@ -142,7 +142,13 @@ template <Reduction Total, Type Result>
 HWY_NOINLINE void finish_totals(const std::byte* record, const Folds::Parts& parts, i64 count, Finished* results) {
   const int offset = Total == Reduction::dot ? parts.products.both : parts.sum.both;
   for (i64 i = 0, bytes = parts.bytes; i < count; ++i, record += bytes) {
-    const Enclosure total = part_of<ErrorBudget>(record, offset).enclosure();
+    const auto& sum = part_of<ErrorBudget>(record, offset);
+    // As nearly every sum of f32s is.
+    if (Total == Reduction::sum && Result == Type::f32 && sum.tail == 0 && sum.error == 0 && is_finite(sum.head)) {
+      results[i] = {bits_in(Result, sum.head + 0.0)};
+      continue;
+    }
+    const Enclosure total = sum.enclosure();
     // Only a mean needs the count. Empty slots would make a test of it unpredictable.
     results[i] = Finish{Result, Total == Reduction::mean ? part_of<i64>(record, 0) : 1, 0}.from<work_for(Total)>(
         Bounds{total, total}, {Total, Result});

@@ -7,11 +7,11 @@
 namespace vexact::detail::cpu {
 namespace {
 
-/// The groups of one sheet.
+/// A range of the groups of one sheet.
 class KeyDealer final : public Dealer {
  public:
-  KeyDealer(const Call& call, const Sheets& sheets, i64 groups, int parts)
-      : call_(call), sheets_(sheets), groups_(groups) {
+  KeyDealer(const Call& call, const Sheets& sheets, Range groups, int parts)
+      : call_(call), sheets_(sheets), first_(groups.begin), groups_(groups.end - groups.begin) {
     for (int part = 0; part < parts; ++part) readers_.emplace_back(sheets);
   }
 
@@ -35,7 +35,8 @@ class KeyDealer final : public Dealer {
   void find_outputs(Range slots, i64* offsets) const override {
     const i64 columns = sheets_.columns;
     std::array<i64, tuning::sorted_columns> of_column{};
-    for (i64 column = 0; column < columns; ++column) of_column[column] = call_.offset_of(sheet * columns + column);
+    for (i64 column = 0; column < columns; ++column)
+      of_column[column] = call_.offset_of(sheet * columns + column, first_);
     const i64 stride = call_.offset_of(0, 1);
     for (i64 slot = slots.begin, group = slot / columns, column = slot % columns; slot < slots.end; ++slot) {
       *offsets++ = of_column[column] + group * stride;
@@ -51,9 +52,14 @@ class KeyDealer final : public Dealer {
   [[nodiscard]] const i64* slots_of(Reader& reader, int size) const {
     const i64* const keys = reader.keys();
     const i64 columns = sheets_.columns;
-    if (columns == 1) return keys;
+    if (columns == 1 && first_ == 0) return keys;
+    const auto group_of = [first = static_cast<u64>(first_)](i64 key) { return static_cast<u64>(key) - first; };
+    if (columns == 1) {
+      std::transform(keys, keys + size, reader.slots.begin(), group_of);
+      return reader.slots.data();
+    }
     for (i64 i = 0; i < size; i += columns) {
-      const i64 first = static_cast<i64>(lesser<u64>(keys[i], groups_)) * columns;
+      const i64 first = static_cast<i64>(lesser<u64>(group_of(keys[i]), groups_)) * columns;
       std::iota(&reader.slots[i], &reader.slots[i] + columns, first);
     }
     return reader.slots.data();
@@ -61,13 +67,20 @@ class KeyDealer final : public Dealer {
 
   const Call& call_;
   const Sheets& sheets_;
+  i64 first_;
   i64 groups_;
   std::deque<Reader> readers_;
 };
 
-void reduce_sheets(Call& call, const Sheets& sheets, i64 groups, Range range, int workers) {
-  if (range.begin == range.end) return;
-  const auto parts = static_cast<int>(std::clamp<i64>(sheets.rows / (groups * tuning::elements_for_slot), 1, workers));
+void reduce_sheets(Call& call, const Sheets& sheets, Range groups, Range range, int workers) {
+  if (range.begin == range.end || groups.begin == groups.end) return;
+  const i64 count = groups.end - groups.begin;
+  const auto parts = static_cast<int>(std::clamp<i64>(sheets.rows / (count * tuning::elements_for_slot), 1, workers));
+  // With too few elements for a table each, the threads share out the keys, and so the cache misses.
+  if (parts == 1 && workers > 1) {
+    return run_workers(workers,
+                       [&](int worker) { reduce_sheets(call, sheets, share_of(count, worker, workers, 1), range, 1); });
+  }
   KeyDealer dealer(call, sheets, groups, parts);
   Batch batch(call, dealer.slots(), parts, workers);
   for (dealer.sheet = range.begin; dealer.sheet < range.end; ++dealer.sheet) batch.reduce(dealer);
@@ -80,10 +93,11 @@ void reduce_by_keys(Call& call, const Sheets& sheets) {
   const i64 work_of_sheet = (sheets.rows + groups * tuning::group_weight) * sheets.columns;
   const int workers = worker_count(work_of_sheet * sheets.count, call.request.run.threads);
   if (sheets.count < workers) {
-    return reduce_sheets(call, sheets, groups, {0, sheets.count}, worker_count(work_of_sheet, workers));
+    return reduce_sheets(call, sheets, {0, groups}, {0, sheets.count}, worker_count(work_of_sheet, workers));
   }
-  run_workers(workers,
-              [&](int worker) { reduce_sheets(call, sheets, groups, share_of(sheets.count, worker, workers, 1), 1); });
+  run_workers(workers, [&](int worker) {
+    reduce_sheets(call, sheets, {0, groups}, share_of(sheets.count, worker, workers, 1), 1);
+  });
 }
 
 }  // namespace vexact::detail::cpu
