@@ -128,7 +128,8 @@ class ByPrefixes {
 
   static __device__ __noinline__ Results round_carefully(const RunningLaunch& launch, i64 series, i64 place,
                                                          Carry carry, Terms terms) {
-    Results results;
+    static_assert(count <= 1 << prefix_grain_bits);
+    Results results{};
 #pragma unroll 1
     for (int k = 0; k < count; ++k) {
       carry.add(terms[k]);
@@ -136,7 +137,11 @@ class ByPrefixes {
       const Certified found =
           kinds != 0 ? Certified{true, special::result(kinds, false, format_of(type))} : certified(carry.sum);
       results[k] = static_cast<Word>(found.bits);
-      if (!found.decided && place + k >= 0 && place + k < launch.count) note_doubt(launch.doubts, series, place + k);
+      if (found.decided || place + k < 0 || place + k >= launch.count) continue;
+      // The rest share a grain with this one or with the last, and so go to the exact pass too.
+      note_doubt(launch.doubts, series, place + k);
+      note_doubt(launch.doubts, series, lesser(place + count, launch.count) - 1);
+      break;
     }
     return results;
   }

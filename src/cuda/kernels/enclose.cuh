@@ -55,6 +55,13 @@ struct HeadedBracket {
     tail.merge({__fma_rd(x, y, -product), __fma_ru(x, y, -product)});
   }
 
+  /// Moves into the head as much of the tail as fits, which leaves the tail more room.
+  VEXACT_DEVICE void normalise() {
+    const TwoSum sum = two_sum(head, tail.below);
+    head = sum.rounded;
+    tail = {sum.error, __dadd_ru(sum.error, __dadd_ru(tail.above, -tail.below))};
+  }
+
   VEXACT_DEVICE void merge(const HeadedBracket& other) {
     add(other.head);
     tail.merge(other.tail);

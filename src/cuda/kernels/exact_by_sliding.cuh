@@ -3,15 +3,19 @@
 // The exact pass over windows and running sums. A thread slides through a stretch of results. It finds its first window
 // from the totals of whole stretches, so a wide one costs no more than a narrow one.
 
+#include "cuda/kernels/exact.cuh"
 #include "cuda/kernels/running_series.cuh"
 
 namespace vexact::detail::cuda {
 
-template <Work Kept, class Source>
+/// Running sums of floats are `Resumed`: see `resume`.
+template <Work Kept, class Source, bool Resumed>
 class ExactBySliding {
   using Room = ExactRoom<Kept, !same_type<typename Source::X, f64>>;
   using Totals = typename Room::Totals;
   using Phase = ExactLaunch::Phase;
+  /// The elements that a thread loads together.
+  static constexpr int batch = 8;
 
  public:
   static VEXACT_DEVICE void run(const Source& source, const ExactLaunch& launch) {
@@ -32,7 +36,8 @@ class ExactBySliding {
     for (i64 number = thread_in_grid(); number < parts.count; number += i64{gridDim.x} * blockDim.x) {
       const auto [series, part] = parts.at(number);
       if (launch.phase == Phase::results) {
-        settle(source, launch, series, part, room);
+        if constexpr (Resumed) resume(source, launch, series, part, room);
+        if constexpr (!Resumed) settle(source, launch, series, part, room);
         continue;
       }
       const int bits = launch.stretch_bits + (launch.phase == Phase::leaves ? 0 : branch_bits);
@@ -60,11 +65,45 @@ class ExactBySliding {
         const int taken = by_branch ? bits + branch_bits : bits;
         totals.merge(entry_of<Totals>(by_branch ? launch.branches : launch.leaves, number, place >> taken));
         place += i64{1} << taken;
+      } else if constexpr (Resumed) {
+        const i64 until = lesser(end, ((place >> bits) + 1) << bits);
+        add_floats(series, place, until, totals);
+        place = until;
       } else {
         const auto item = series.item(place++);
         totals.add(Factor::of(item.x), Factor::of(item.y), item.present, step);
       }
     }
+  }
+
+  /// Those that are absent, or not before the `end`, are zeros.
+  static VEXACT_DEVICE Pack<f64, batch> floats_at(const Series<Source>& series, i64 place, i64 end) {
+    Pack<f64, batch> terms;
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const auto item = series.item(lesser(place + k, end - 1));
+      terms.at[k] = item.present && place + k < end ? static_cast<f64>(item.x) : 0;
+    }
+    return terms;
+  }
+
+  struct Spill {
+    __device__ __noinline__ void add_value(f64 x) const { totals->add(Factor::of(x), Factor::of(x), true, 1); }
+
+    Totals* totals;
+  };
+
+  static VEXACT_DEVICE void add_floats(const Series<Source>& series, i64 place, i64 end, Totals& totals) {
+    using Sums = ThreadSums<f64, Expansion>;
+    const Spill spill{&totals};
+    Expansion sum;
+#pragma unroll 1
+    for (; place < end; place += batch) {
+      const Pack<f64, batch> terms = floats_at(series, place, end);
+#pragma unroll
+      for (const f64 x : terms.at) Sums::takes(x) ? sum.add(x, spill) : spill.add_value(x);
+    }
+    sum.flush(spill);
   }
 
   /// The first result from `place` on that is in doubt, or one that is not before `end`.
@@ -101,6 +140,57 @@ class ExactBySliding {
       room.totals.copy_to(room.found);
       write_exact<Kept>(source, launch, series.result(place), room.found);
     }
+  }
+
+  static VEXACT_DEVICE HeadedBracket unknown() { return {bit_cast<f64>(format_of<f64>().nan())}; }
+
+  /// Once large terms have cancelled, the first pass's bracket is too wide for every later sum. So this goes on with a
+  /// new one, from the exact sum, until that fails in its turn.
+  static VEXACT_DEVICE void resume(const Source& source, const ExactLaunch& launch, i64 number, i64 stretch,
+                                   Room& room) {
+    constexpr Outputs::Each only = Source::only_output();
+    const Series<Source> series(source, launch, number);
+    const i64 stop = lesser((stretch + 1) << launch.stretch_bits, launch.count);
+    room.totals.clear();
+    i64 front = 0;
+    HeadedBracket sum = unknown();
+#pragma unroll 1
+    for (i64 place = next_doubt(launch.doubts, number, stretch << launch.stretch_bits, stop);
+         next_doubt(launch.doubts, number, place, stop) < stop; place += batch) {
+      const Pack<f64, batch> terms = floats_at(series, place, stop);
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (place + k >= stop) break;
+        sum.add(terms.at[k]);
+        sum.normalise();
+        const Certified found = certify(only.wanted.type, sum.enclosure());
+        if (found.decided) {
+          store(launch.outputs, output_at<Source>(launch.outputs, 0), series.result(place + k).offset, {found.bits});
+        } else {
+          sum = settle_prefix(source, launch, number, front, place + k, room);
+          front = place + k + 1;
+        }
+      }
+    }
+  }
+
+  /// Takes the totals on from the `front`, writes the sum up to and with a `place`, and brackets it.
+  static __device__ __noinline__ HeadedBracket settle_prefix(const Source& source, const ExactLaunch& launch,
+                                                             i64 number, i64 front, i64 place, Room& room) {
+    pass(source, launch, number, front, place + 1, 1, room.totals);
+    room.totals.copy_to(room.found);
+    write_exact<Kept>(source, launch, Series<Source>(source, launch, number).result(place), room.found);
+    auto& rest = room.found.sum;
+    const auto rounded = [&] { return bit_cast<f64>(round(rest, {}, format_of<f64>())); };
+    const auto take_away = [&](f64 part) { rest.add(term_of(-part)); };
+    const f64 head = rounded();
+    if (room.found.specials != 0 || !is_finite(head)) return unknown();
+    take_away(head);
+    const f64 tail = rounded();
+    take_away(tail);
+    // What is left is less than the way to the tail's neighbour on that side, since the tail is the nearest.
+    const f64 nudge = rest.is_zero() ? 0 : 0x1p-1074;
+    return {head, {__dadd_rd(tail, rest.is_negative() ? -nudge : 0), __dadd_ru(tail, rest.is_negative() ? 0 : nudge)}};
   }
 };
 

@@ -49,6 +49,9 @@ struct Doubts {
   int grain_bits;
 };
 
+/// A lane's running sums share their fate, and so a bit, which leaves fewer to clear.
+inline constexpr int prefix_grain_bits = 4;
+
 /// `sweep.length` is the length of a series, and `outputs.finish.length` the width of a window.
 struct RunningLaunch : Launch {
   /// The results of a series, and how far apart they are written.

@@ -128,7 +128,7 @@ class ExactPass {
         threads_(std::min(tuning::exact_threads, tuning::exact_bytes / sizes_.room)),
         bits_(bits_of_stretch()),
         stretches_(Parts::of(launch.results, divide_up(launch.count, i64{1} << bits_), request.planned().by_columns)),
-        grain_bits_(has_prefixes(request) ? tuning::prefix_grain_bits : 0),
+        grain_bits_(has_prefixes(request) ? prefix_grain_bits : 0),
         words_(Parts::of(launch.results, divide_up(launch.count, 32 << grain_bits_), request.planned().by_columns)),
         doubts_((words_.count + 1) * sizeof(u32), request.device, request.run.stream) {
     auto* const any = static_cast<u32*>(doubts_.data());
@@ -138,7 +138,9 @@ class ExactPass {
 
   /// Its blocks exit at once if nothing is in doubt.
   void enqueue(const Source& source, const RunningLaunch& running) const {
-    const Kernel kernel(source, exact_by_sliding(doubtful_part(request_.work)), request_.device);
+    const Kernel kernel(
+        source, exact_by_sliding(doubtful_part(request_.work), has_prefixes(request_) && is_float(request_.x_wide)),
+        request_.device);
     const bool is_wide = request_.finish.length >> bits_ >= 2;
     const i64 leaves = is_wide ? running.sweep.length >> bits_ : 0;
     const i64 threads = std::min(threads_, std::max(stretches_.count, running.results * leaves));
@@ -218,9 +220,9 @@ Algorithm by_windows(Work work, bool of_elements) {
           is_paired(work) || work == Work::stats ? 256 : 512, "WindowsLaunch"};
 }
 
-Algorithm exact_by_sliding(Work work) {
-  return {Text().add("ExactBySliding<", work, ", Source>").text, "exact_by_sliding", team_block_threads, 512,
-          "ExactLaunch"};
+Algorithm exact_by_sliding(Work work, bool resumed) {
+  return {Text().add("ExactBySliding<", work, ", Source, ", resumed, ">").text, "exact_by_sliding", team_block_threads,
+          512, "ExactLaunch"};
 }
 
 void enqueue_windows(const Request& request, const Launch& launch) {

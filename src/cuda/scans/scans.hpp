@@ -19,6 +19,6 @@ Algorithm band_totals(Team team);
 Algorithm scan_bands();
 Algorithm by_prefixes(Team team);
 Algorithm by_windows(Work work, bool of_elements);
-Algorithm exact_by_sliding(Work work);
+Algorithm exact_by_sliding(Work work, bool resumed);
 
 }  // namespace vexact::detail::cuda

@@ -26,8 +26,6 @@ inline constexpr i64 least_middle = 3;
 /// by every call, though few use it.
 inline constexpr i64 exact_threads = i64{1} << 17;
 inline constexpr i64 exact_bytes = i64{32} << 20;
-/// A lane's running sums share their fate, and so a bit, which leaves fewer to clear.
-inline constexpr int prefix_grain_bits = 4;
 /// A shorter stretch would not repay finding its first window.
 inline constexpr i64 least_stretch = 32;
 
