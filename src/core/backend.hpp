@@ -43,7 +43,7 @@ class Backend {
   virtual void assign(const Plan& plan, Device device, const RunOptions& run) const = 0;
 
   /// Whether `assign` takes this plan of core/rows.hpp, whose rows must fit near the cores.
-  [[nodiscard]] virtual bool holds_rows(const Plan& plan) const = 0;
+  [[nodiscard]] virtual bool holds_rows(const Plan& plan, Device device) const = 0;
 
   // Each of these is declared in the folder of core/ with its name.
 

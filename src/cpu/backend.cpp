@@ -75,7 +75,9 @@ class CpuBackend final : public Backend {
   [[nodiscard]] const QuantileKernels& quantiles() const override { return quantile_kernels(); }
   [[nodiscard]] const DigitKernels& digits() const override { return digit_kernels(); }
 
-  [[nodiscard]] bool holds_rows(const Plan& plan) const override { return plan.length <= tuning::longest_fused_row; }
+  [[nodiscard]] bool holds_rows(const Plan& plan, Device) const override {
+    return plan.length <= tuning::longest_fused_row;
+  }
 };
 
 }  // namespace

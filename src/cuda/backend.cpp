@@ -184,7 +184,11 @@ class CudaBackend final : public GpuBackend {
   [[nodiscard]] const QuantileKernels& quantiles() const override { return quantile_kernels(); }
   [[nodiscard]] const DigitKernels& digits() const override { return digit_kernels(); }
 
-  [[nodiscard]] bool holds_rows(const Plan& plan) const override { return Source::holds_rows(plan); }
+  [[nodiscard]] bool holds_rows(const Plan& plan, Device device) const override {
+    const Properties& gpu = properties(device);
+    return Source::holds_rows(
+        plan, gpu.architecture >= 90 && gpu.multiprocessors >= tuning::least_multiprocessors_for_clusters);
+  }
 
   void assign(const Plan& plan, Device device, const RunOptions& run) const override {
     const DeviceScope scope(device);

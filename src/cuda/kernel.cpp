@@ -17,9 +17,10 @@ std::string code_of(const Source& source, const Algorithm& algorithm) {
   if (source.functions > 0) code.add("#include \"core/functions/functions.hpp\"\n");
   code.add("#include \"cuda/kernels/", algorithm.file, ".cuh\"\nnamespace vexact::detail::cuda {\n", source.code,
            "extern \"C\" __global__ __launch_bounds__(", algorithm.threads, ", ",
-           source.is_long ? 1 : algorithm.resident * (source.is_light ? 2 : 1) / algorithm.threads, ") void ",
-           generated_kernel_name, "(const __grid_constant__ Source source, const __grid_constant__ ", algorithm.launch,
-           " launch) {\n  ", algorithm.type, "::run(source, launch);\n}\n}\n");
+           source.is_long ? 1 : algorithm.resident * (source.is_light ? 2 : 1) / algorithm.threads, ") ",
+           source.cluster_blocks() > 1 ? "__cluster_dims__(Source::blocks, 1, 1) " : "", "void ", generated_kernel_name,
+           "(const __grid_constant__ Source source, const __grid_constant__ ", algorithm.launch, " launch) {\n  ",
+           algorithm.type, "::run(source, launch);\n}\n}\n");
   return std::move(code.text);
 }
 

@@ -169,7 +169,7 @@ void enqueue_assignment(const Plan& plan, Device device, Stream stream) {
   Launch launch{};
   launch.sweep = source.sweep(source.threads);
   launch.results = plan.results;
-  const i64 blocks = source.row_lanes > 0 ? divide_up(plan.results, source.threads / source.row_lanes)
+  const i64 blocks = source.row_lanes > 0 ? divide_up(plan.results * source.row_lanes, source.threads)
                                           : std::min<i64>(source.turns(source.threads), highest<i32>);
   Kernel(source, assignment(source), device).enqueue(blocks, 1, launch, stream);
 }

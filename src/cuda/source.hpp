@@ -28,8 +28,8 @@ class Source {
   Source(const Request& request, Ragged ragged);
   /// For `Assign`; or if the plan has folds, for `ByRows`.
   explicit Source(const Plan& plan);
-  /// Whether such a plan's rows fit in a block's registers.
-  static bool holds_rows(const Plan& plan);
+  /// Whether such a plan's rows fit in the registers of a block, or of a cluster of them.
+  static bool holds_rows(const Plan& plan, bool in_clusters);
 
   /// How `lanes` threads go through a result together.
   [[nodiscard]] Sweep sweep(int lanes) const;
@@ -37,6 +37,8 @@ class Source {
   [[nodiscard]] i64 turns(int lanes) const;
   /// The elements that a thread takes in a turn.
   [[nodiscard]] int turn() const { return packed_ ? width * unroll : singles_in_flight(width, unroll); }
+  /// The blocks that share a fused row, or 1.
+  [[nodiscard]] int cluster_blocks() const { return greater_of(row_lanes / threads, 1); }
 
   /// The definition of `struct Source`, unless it is plain.
   std::string code;

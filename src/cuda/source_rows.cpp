@@ -139,12 +139,16 @@ i64 elements_for_thread(const Program& program) {
   return tuning::row_bytes / widest_fold(program) >> std::min(count_functions(program, Level::element), 2);
 }
 
+i64 most_for_block(const Program& program) {
+  return std::min(2 * elements_for_thread(program), tuning::row_bytes / widest_fold(program)) * tuning::most_row_lanes;
+}
+
 }  // namespace
 
-bool Source::holds_rows(const Plan& plan) {
+bool Source::holds_rows(const Plan& plan, bool in_clusters) {
   const Program& program = plan.program;
-  const i64 most = std::min(2 * elements_for_thread(program), tuning::row_bytes / widest_fold(program));
-  return plan.length <= most * tuning::most_row_lanes && program.steps.size() <= tuning::longest_unrolled;
+  return plan.length <= most_for_block(program) * (in_clusters ? tuning::most_row_blocks : 1) &&
+         program.steps.size() <= tuning::longest_unrolled;
 }
 
 void Source::generate_rows(const Plan& plan) {
@@ -159,13 +163,15 @@ void Source::generate_rows(const Plan& plan) {
     width = 1;
     walks = Walks(layouts.arrays, layouts.others, plan.sizes, axis, width, true);
   }
-  row_lanes =
-      static_cast<int>(std::min<u64>(std::bit_ceil<u64>(divide_up(plan.length, usual)), tuning::most_row_lanes));
-  threads = row_lanes > warp_threads ? row_lanes : team_block_threads;
+  const int most_blocks = plan.length > most_for_block(plan.program) ? tuning::most_row_blocks : 1;
+  row_lanes = static_cast<int>(
+      std::min<u64>(std::bit_ceil<u64>(divide_up(plan.length, usual)), u64{tuning::most_row_lanes} * most_blocks));
+  threads = row_lanes > warp_threads ? row_lanes / most_blocks : team_block_threads;
   const auto packs = static_cast<int>(divide_up(plan.length, i64{row_lanes} * width));
 
   Text text = opening(plan, walks, axis);
   add_constant(text, "int", "lanes", row_lanes);
+  add_constant(text, "int", "blocks", cluster_blocks());
   add_constant(text, "int", "packs", packs);
   add_constant(text, "bool", "is_full", i64{row_lanes} * packs * width == plan.length);
   std::vector<u64> own;

@@ -47,9 +47,13 @@ inline constexpr i64 turns_for_band = 4;
 /// More bands than this are joined by a block.
 inline constexpr i64 most_bands_for_team = 256;
 
-/// What a thread keeps of a fused row, in the type that it is folded in, and the most threads that share one.
+/// What a thread keeps of a fused row, in the type that it is folded in, and the most threads of a block that share
+/// one.
 inline constexpr i64 row_bytes = 128;
 inline constexpr int most_row_lanes = 1024;
+/// A longer row goes to a cluster, which can have this many blocks on any GPU that has clusters and is not tiny.
+inline constexpr int most_row_blocks = 8;
+inline constexpr int least_multiprocessors_for_clusters = 64;
 
 /// Groups of this mean length are read in packs. Shorter ones are mostly ragged ends, and have this many elements in
 /// flight.

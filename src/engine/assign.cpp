@@ -92,7 +92,7 @@ void assign_elements(std::span<const Layout> outputs, std::span<const Graph> val
 bool assign_rows(std::span<const Layout> outputs, std::span<const Graph> values, std::span<const i64> shape,
                  Device device, const RunOptions& options) {
   const std::optional<Plan> plan = plan_rows(values, outputs, shape);
-  if (!plan || !backend_of(device).holds_rows(*plan)) return false;
+  if (!plan || !backend_of(device).holds_rows(*plan, device)) return false;
   for (const Layout& output : plan->outputs) {
     for (const Layout& input : plan->program.inputs) {
       if (meets(output, input) && (gives_rows(*plan) || !coincide(output, input))) return false;

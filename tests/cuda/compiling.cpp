@@ -117,8 +117,8 @@ TEST(Compiling, EveryScheduleForGroups) {
   }
 }
 
-TEST(Compiling, FusedRowsForAWarpAndForABlock) {
-  for (const std::int64_t length : {3, 1000}) {
+TEST(Compiling, FusedRowsForAWarpABlockAndACluster) {
+  for (const std::int64_t length : {3, 1000, 131072}) {
     const Tensor<float> x({2, length});
     const Graph value = detail::graph_of(length == 3 ? layer_norm(x) : log_softmax(x));
     const auto plan =

@@ -38,7 +38,8 @@ Twin twin_step(Op op, const std::vector<Twin>& operands) {
 
 bool is_fused(const Graph& output, const Graph& value) {
   const auto plan = detail::plan_rows(std::span(&value, 1), std::span(&output.node()->layout, 1), output.shape());
-  return plan && detail::backend_of(output.device().value_or(Device::cpu())).holds_rows(*plan);
+  const Device device = output.device().value_or(Device::cpu());
+  return plan && detail::backend_of(device).holds_rows(*plan, device);
 }
 
 /// NaNs may differ in their bits. The reciprocals show the signs of zeros.
@@ -124,6 +125,29 @@ void check_formula(std::size_t part, const detail::Shape& shape, Device device) 
 VEXACT_PARTED_SUITE(FusedRows, numbered(24));
 
 TEST_P(FusedRows, HaveTheBitsOfTheirSteps) { check_formula(part(), shapes[part() % shapes.size()], device()); }
+
+VEXACT_SUITE(FusedRowsOnGpu, gpu_only);
+
+TEST_P(FusedRowsOnGpu, ThatNeedAClusterOfBlocks) {
+  const std::vector<detail::Shape> long_rows{{3, 32772}, {2, 50257}, {2, 65536}, {131072}};
+  for (std::size_t part = 0; part < 8; ++part) check_formula(part, long_rows[part % 4], device());
+}
+
+/// What the first pass cannot settle, from terms that lie in different blocks.
+TEST_P(FusedRowsOnGpu, AClusterSettlesItsDoubts) {
+  constexpr std::int64_t length = 200000;
+  std::vector<float> elements(2 * length);
+  elements[0] = 0x1p100F;
+  elements[5000] = 0x1p24F;
+  elements[9000] = 1;
+  elements[13000] = 0x1p-100F;
+  elements[length - 1] = -0x1p100F;
+  elements[length + 7] = 3;
+  const Tensor<float> x(view(elements).reshape({2, length}), device());
+  std::vector<float> expected(length, 0x1p24F + 2);
+  expected.resize(2 * length, 3);
+  EXPECT_TRUE(compare(Tensor(isfinite(x) * sum(x, axes(1).keep())).to_host(), expected).equal());
+}
 
 TEST(FusedRowsOnCpu, KeepTheirLanesFromTileToTile) {
   const std::vector<detail::Shape> many_tiles{{1031, 16}, {3, 57, 100}, {17, 1001}, {3, 8192}};

@@ -1,19 +1,34 @@
 #pragma once
 
 // A fused assignment: a team of `Source::lanes` threads keeps a row in registers, `Source::packs` packs each, through
-// every step. A team is part of a warp, or else a whole block. The source has `run(row)`, and says if the row
-// `is_full`.
+// every step. A team is part of a warp, a whole block, or a cluster of blocks. The source has `run(row)`, and says if
+// the row `is_full`.
 
 #include "cuda/kernels/by_teams.cuh"
 
 namespace vexact::detail::cuda {
 
-/// Every thread of the block calls each of these.
-template <int Lanes>
-struct Team {
-  static constexpr int warps = Lanes / warp_threads;
+/// On every thread of a cluster. It orders what they have written to shared memory, too.
+VEXACT_DEVICE void sync_cluster() { asm volatile("barrier.cluster.arrive;\n\tbarrier.cluster.wait;" : : : "memory"); }
 
-  static VEXACT_DEVICE int lane() { return static_cast<int>(threadIdx.x) & (Lanes - 1); }
+/// A shared variable, as one of the cluster's blocks has it.
+template <class T>
+VEXACT_DEVICE const T& in_block(const T& own, u32 rank) {
+  const T* theirs = nullptr;
+  asm("mapa.u64 %0, %1, %2;" : "=l"(theirs) : "l"(&own), "r"(rank));
+  return *theirs;
+}
+
+/// Every thread of its blocks calls each of these. Each of several `Blocks` has a first lane of its own, and those all
+/// come to the same results, and so to the same doubts.
+template <int Lanes, int Blocks>
+struct Team {
+  static constexpr int warps = Lanes / Blocks / warp_threads;
+  static_assert(Blocks == 1 || warps > 1);
+
+  static VEXACT_DEVICE int lane() {
+    return static_cast<int>(blockIdx.x % Blocks * (Lanes / Blocks) + threadIdx.x) & (Lanes - 1);
+  }
 
   /// The first lane gets the result. `from_first` must come before the next call.
   template <class Partial>
@@ -24,6 +39,14 @@ struct Team {
       if (threadIdx.x % warp_threads == 0) of_warp[threadIdx.x / warp_threads] = bit_cast<Words<Partial>>(own);
       __syncthreads();
       if (threadIdx.x < warp_threads) own = merge_lanes(bit_cast<Partial>(of_warp[threadIdx.x % warps]), warps);
+    }
+    if constexpr (Blocks > 1) {
+      __shared__ Words<Partial> of_block;
+      if (threadIdx.x == 0) of_block = bit_cast<Words<Partial>>(own);
+      sync_cluster();
+      if (threadIdx.x < warp_threads)
+        own = merge_lanes(bit_cast<Partial>(in_block(of_block, threadIdx.x % Blocks)), Blocks);
+      sync_cluster();
     }
     return own;
   }
@@ -52,7 +75,7 @@ struct Team {
       __shared__ Words<typename Storage::Totals> room;
       auto& passed = reinterpret_cast<typename Storage::Totals&>(room);
 #pragma unroll 1
-      for (u32 sender = warp_threads; sender < Lanes; sender += warp_threads) {
+      for (u32 sender = warp_threads; sender < warps * warp_threads; sender += warp_threads) {
         if (threadIdx.x == sender) {
           passed.clear();
           passed.merge(*storage.totals);
@@ -60,6 +83,17 @@ struct Team {
         __syncthreads();
         if (threadIdx.x == 0) storage.totals->merge(passed);
         __syncthreads();
+      }
+      if constexpr (Blocks > 1) {
+        if (threadIdx.x == 0) {
+          passed.clear();
+          passed.merge(*storage.totals);
+        }
+        sync_cluster();
+#pragma unroll 1
+        for (u32 step = 1; step < Blocks && threadIdx.x == 0; ++step)
+          storage.totals->merge(in_block(passed, (blockIdx.x + step) % Blocks));
+        sync_cluster();
       }
     }
   }
@@ -91,7 +125,7 @@ struct Answers {
 };
 
 /// The exact pass, in which absent elements are zeros. It is a call, so that only then do they go through the stack.
-template <int Lanes, Work Kept, class T, int Count>
+template <class Own, Work Kept, class T, int Count>
 __device__ __noinline__ Answers<Count> settle_row(const Launch& launch, const T* x, const T* y, int size, Finish finish,
                                                   i64 skipped, Asked<Count> asked) {
   using Storage = ThreadStorage<T>;
@@ -102,9 +136,9 @@ __device__ __noinline__ Answers<Count> settle_row(const Launch& launch, const T*
 #pragma unroll 1
   for (int k = 0; k < size; ++k) fold.add(Item<T, T>{x[k], y[k], 0, true});
   const auto partial = fold.flush();
-  Team<Lanes>::merge_totals(storage);
-  const u64 specials = Team<Lanes>::merged(partial.unusual).specials;
-  return Team<Lanes>::from_first([&] {
+  Own::merge_totals(storage);
+  const u64 specials = Own::merged(partial.unusual).specials;
+  return Own::from_first([&] {
     totals.skipped = skipped;
     totals.specials = static_cast<u32>(specials);
     Answers<Count> answers{};
@@ -121,7 +155,7 @@ class Row {
   static constexpr int width = Source::width;
   /// For `stride_of`, which then knows the strides if the source does.
   static constexpr int known = Source::has_adjacent ? 2 : 1;
-  using Own = Team<lanes>;
+  using Own = Team<lanes, Source::blocks>;
 
  public:
   static constexpr int size = Source::packs * width;
@@ -185,8 +219,8 @@ class Row {
           kept[0][k] = has(k) && present(k) ? x[k] : 0;
           if constexpr (Kept == Work::products) kept[1][k] = has(k) && present(k) ? y[k] : 0;
         }
-        return settle_row<lanes, Kept>(launch_, kept[0], kept[Kept == Work::products ? 1 : 0], size, finish,
-                                       partial.reply().skipped, asked);
+        return settle_row<Own, Kept>(launch_, kept[0], kept[Kept == Work::products ? 1 : 0], size, finish,
+                                     partial.reply().skipped, asked);
       }
     }
     return answers;
@@ -250,7 +284,9 @@ class Row {
 struct ByRows {
   template <class Source>
   static VEXACT_DEVICE void run(const Source& source, const Launch& launch) {
-    const i64 row = i64{blockIdx.x} * (Source::threads / Source::lanes) + threadIdx.x / Source::lanes;
+    const i64 row = Source::blocks > 1
+                        ? blockIdx.x / Source::blocks
+                        : i64{blockIdx.x} * (Source::threads / Source::lanes) + threadIdx.x / Source::lanes;
     source.run(Row<Source>(source, launch, row));
   }
 };
