@@ -13,7 +13,6 @@ template <Work Kept, class Source, bool Resumed>
 class ExactBySliding {
   using Room = ExactRoom<Kept, !same_type<typename Source::X, f64>>;
   using Totals = typename Room::Totals;
-  using Phase = ExactLaunch::Phase;
   /// The elements that a thread loads together.
   static constexpr int batch = 8;
 
@@ -30,40 +29,38 @@ class ExactBySliding {
 
  private:
   static VEXACT_DEVICE void run(const Source& source, const ExactLaunch& launch, Room& room) {
-    const PartTable& table = launch.phase == Phase::leaves ? launch.leaves : launch.branches;
-    const Parts& parts = launch.phase == Phase::results ? launch.stretches : table.parts;
 #pragma unroll 1
-    for (i64 number = thread_in_grid(); number < parts.count; number += i64{gridDim.x} * blockDim.x) {
-      const auto [series, part] = parts.at(number);
-      if (launch.phase == Phase::results) {
+    for (i64 number = thread_in_grid(); number < launch.parts.count; number += i64{gridDim.x} * blockDim.x) {
+      const auto [series, part] = launch.parts.at(number);
+      if (launch.makes_results) {
         if constexpr (Resumed) resume(source, launch, series, part, room);
         if constexpr (!Resumed) settle(source, launch, series, part, room);
         continue;
       }
-      const int bits = launch.stretch_bits + (launch.phase == Phase::leaves ? 0 : branch_bits);
+      const int bits = launch.stretch_bits + launch.made * branch_bits;
       room.totals.clear();
       pass(source, launch, series, part << bits, (part + 1) << bits, 1, room.totals);
-      Totals& entry = entry_of<Totals>(table, series, part);
+      Totals& entry = entry_of<Totals>(launch.levels[launch.made], series, part);
       entry.clear();
       entry.merge(room.totals);
     }
   }
 
-  /// Lets the elements from `place` to `end` enter, by as few totals as the earlier phases allow; or leave.
+  /// Lets the elements from `place` to `end` enter, by as few totals as the tree allows; or leave.
   static __device__ __noinline__ void pass(const Source& source, const ExactLaunch& launch, i64 number, i64 place,
                                            i64 end, int step, Totals& totals) {
     const Series<Source> series(source, launch, number);
     const int bits = launch.stretch_bits;
-    const bool has_leaves = step > 0 && launch.phase != Phase::leaves && launch.leaves.data != nullptr;
     const auto spans = [&](int of_bits) {
       return place >> of_bits << of_bits == place && (end - place) >> of_bits > 0;
     };
 #pragma unroll 1
     while (place < end) {
-      if (has_leaves && spans(bits)) {
-        const bool by_branch = launch.phase == Phase::results && spans(bits + branch_bits);
-        const int taken = by_branch ? bits + branch_bits : bits;
-        totals.merge(entry_of<Totals>(by_branch ? launch.branches : launch.leaves, number, place >> taken));
+      int level = step > 0 ? launch.made - 1 : -1;
+      while (level >= 0 && !spans(bits + level * branch_bits)) --level;
+      if (level >= 0) {
+        const int taken = bits + level * branch_bits;
+        totals.merge(entry_of<Totals>(launch.levels[level], number, place >> taken));
         place += i64{1} << taken;
       } else if constexpr (Resumed) {
         const i64 until = lesser(end, ((place >> bits) + 1) << bits);

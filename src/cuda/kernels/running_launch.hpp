@@ -93,18 +93,18 @@ struct PrefixesLaunch : RunningLaunch {
   PartTable of_runs;
 };
 
-/// A thread of the exact pass takes a stretch of 2^`stretch_bits` results. It has the totals of each such stretch of
-/// elements, and of each *branch* of 2^`branch_bits` of those, if its windows are wide.
-inline constexpr int branch_bits = 8;
+/// A thread of the exact pass takes a stretch of 2^`stretch_bits` results. If its windows are wide it has a tree of
+/// totals: of each such stretch of elements, and at each further level of 2^`branch_bits` of the last.
+inline constexpr int branch_bits = 5;
+inline constexpr int most_tree_levels = 3;
 
 struct ExactLaunch : RunningLaunch {
-  enum class Phase : u8 { leaves, branches, results };
-
-  Phase phase;
   int stretch_bits;
-  Parts stretches;
-  PartTable leaves;
-  PartTable branches;
+  /// The levels that earlier launches have made. This one makes the next, or else the results, in these parts.
+  int made;
+  bool makes_results;
+  Parts parts;
+  PartTable levels[most_tree_levels];
   /// An `ExactRoom` for each thread, unless that is on its stack.
   void* rooms;
 };

@@ -1,6 +1,7 @@
 #include "cuda/scans/scans.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "core/scans/windows.hpp"
@@ -144,28 +145,27 @@ class ExactPass {
     const bool is_wide = request_.finish.length >> bits_ >= 2;
     const i64 leaves = is_wide ? running.sweep.length >> bits_ : 0;
     const i64 threads = std::min(threads_, std::max(stretches_.count, running.results * leaves));
-    ExactLaunch launch{running, {}, bits_, stretches_, {}, {}, nullptr};
+    ExactLaunch launch{running, bits_, 0, false, {}, {}, nullptr};
     std::optional<StreamBuffer> rooms;
     if (sizes_.room > most_stacked_bytes) {
       launch.rooms =
           rooms.emplace(blocks_for(threads) * team_block_threads * sizes_.room, request_.device, request_.run.stream)
               .data();
     }
-    const auto enqueue_phase = [&](ExactLaunch::Phase phase, const Parts& parts) {
-      launch.phase = phase;
+    const auto enqueue_over = [&](const Parts& parts) {
+      launch.parts = parts;
       kernel.enqueue(blocks_for(std::min(threads, parts.count)), 1, launch, request_.run.stream);
     };
-    std::optional<OwnedTable> of_leaves;
-    std::optional<OwnedTable> of_branches;
-    if (is_wide) {
-      launch.leaves = of_leaves.emplace(request_, running.results, leaves, sizes_.totals).table();
-      enqueue_phase(ExactLaunch::Phase::leaves, launch.leaves.parts);
+    std::array<std::optional<OwnedTable>, most_tree_levels> tree;
+    for (; is_wide && launch.made < most_tree_levels; ++launch.made) {
+      const int bits = launch.made * branch_bits;
+      if (bits > 0 && request_.finish.length >> bits_ >> bits < tuning::least_branches) break;
+      launch.levels[launch.made] =
+          tree[launch.made].emplace(request_, running.results, leaves >> bits, sizes_.totals).table();
+      enqueue_over(launch.levels[launch.made].parts);
     }
-    if (request_.finish.length >> bits_ >> branch_bits > 0) {
-      launch.branches = of_branches.emplace(request_, running.results, leaves >> branch_bits, sizes_.totals).table();
-      enqueue_phase(ExactLaunch::Phase::branches, launch.branches.parts);
-    }
-    enqueue_phase(ExactLaunch::Phase::results, stretches_);
+    launch.makes_results = true;
+    enqueue_over(stretches_);
   }
 
  private:

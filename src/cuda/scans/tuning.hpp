@@ -26,6 +26,8 @@ inline constexpr i64 least_middle = 3;
 /// by every call, though few use it.
 inline constexpr i64 exact_threads = i64{1} << 17;
 inline constexpr i64 exact_bytes = i64{32} << 20;
+/// Every call pays for a launch for each level of the tree, so a window must span this many of a level's totals.
+inline constexpr i64 least_branches = 8;
 /// A shorter stretch would not repay finding its first window.
 inline constexpr i64 least_stretch = 32;
 
