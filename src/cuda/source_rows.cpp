@@ -139,15 +139,17 @@ i64 elements_for_thread(const Program& program) {
   return tuning::row_bytes / widest_fold(program) >> std::min(count_functions(program, Level::element), 2);
 }
 
-i64 most_for_block(const Program& program) {
-  return std::min(2 * elements_for_thread(program), tuning::row_bytes / widest_fold(program)) * tuning::most_row_lanes;
+/// The same for a longer one.
+i64 most_for_thread(const Program& program) {
+  return std::min(2 * elements_for_thread(program), tuning::row_bytes / widest_fold(program));
 }
 
 }  // namespace
 
 bool Source::holds_rows(const Plan& plan, bool in_clusters) {
   const Program& program = plan.program;
-  return plan.length <= most_for_block(program) * (in_clusters ? tuning::most_row_blocks : 1) &&
+  return plan.length <=
+             most_for_thread(program) * tuning::most_row_lanes * (in_clusters ? tuning::most_row_blocks : 1) &&
          program.steps.size() <= tuning::longest_unrolled;
 }
 
@@ -163,10 +165,12 @@ void Source::generate_rows(const Plan& plan) {
     width = 1;
     walks = Walks(layouts.arrays, layouts.others, plan.sizes, axis, width, true);
   }
-  const int most_blocks = plan.length > most_for_block(plan.program) ? tuning::most_row_blocks : 1;
-  row_lanes = static_cast<int>(
-      std::min<u64>(std::bit_ceil<u64>(divide_up(plan.length, usual)), u64{tuning::most_row_lanes} * most_blocks));
-  threads = row_lanes > warp_threads ? row_lanes / most_blocks : team_block_threads;
+  const auto lanes_for = [&](i64 each) { return static_cast<int>(std::bit_ceil<u64>(divide_up(plan.length, each))); };
+  // A cluster waits long at its barriers, so it has the fewest threads, and leaves room for another to work meanwhile.
+  const int fewest = lanes_for(most_for_thread(plan.program));
+  const int blocks = fewest > tuning::most_row_lanes ? tuning::most_row_blocks : 1;
+  row_lanes = blocks > 1 ? fewest : std::min(lanes_for(usual), tuning::most_row_lanes);
+  threads = row_lanes > warp_threads ? row_lanes / blocks : team_block_threads;
   const auto packs = static_cast<int>(divide_up(plan.length, i64{row_lanes} * width));
 
   Text text = opening(plan, walks, axis);

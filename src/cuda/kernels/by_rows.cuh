@@ -8,8 +8,15 @@
 
 namespace vexact::detail::cuda {
 
-/// On every thread of a cluster. It orders what they have written to shared memory, too.
-VEXACT_DEVICE void sync_cluster() { asm volatile("barrier.cluster.arrive;\n\tbarrier.cluster.wait;" : : : "memory"); }
+/// On every thread of a cluster. It orders what the first warps do with shared memory; the others spare the fence.
+VEXACT_DEVICE void sync_cluster() {
+  if (threadIdx.x < warp_threads) {
+    asm volatile("barrier.cluster.arrive.release;" : : : "memory");
+  } else {
+    asm volatile("barrier.cluster.arrive.relaxed;" : : : "memory");
+  }
+  asm volatile("barrier.cluster.wait;" : : : "memory");
+}
 
 /// A shared variable, as one of the cluster's blocks has it.
 template <class T>
