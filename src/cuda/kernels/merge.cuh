@@ -107,6 +107,8 @@ VEXACT_DEVICE bool merge_blocks(Partial& own, const Launch& launch, i64 result) 
     if (launch.reply == nullptr) partials[block] = {};
     own.merge(bit_cast<Partial>(other));
   }
+  // After volatile loads a warp stays apart, and then each of its shuffles is a slow call.
+  __syncwarp();
   own = merge_block(own, gridDim.y);
   return true;
 }
