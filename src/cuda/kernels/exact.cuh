@@ -152,7 +152,10 @@ class Exact {
     }
     if constexpr (is_real<T>) {
       if (!(needs_products(Kept) ? sums_.takes(x, y) : sums_.takes(x))) {
-        return add_unusual(x, y, storage_, launch_.skip_nan);
+        const bool is_skipped = launch_.skip_nan & (is_nan(x) | is_nan(y));
+        absent_ += is_skipped ? 1 : 0;
+        if (!is_skipped) add_unusual(x, y, storage_);
+        return;
       }
     }
     if constexpr (needs_sum(Kept)) sums_.add(x, storage_.sum());
@@ -172,8 +175,7 @@ class Exact {
  private:
   /// What the registers do not take: NaNs, infinities, and f64 terms near the ends of the
   /// range.
-  static __device__ __noinline__ void add_unusual(T x, T y, Storage storage, bool skip_nan) {
-    if (skip_nan && (is_nan(x) || is_nan(y))) return storage.unusual().merge({1, 0});
+  static __device__ __noinline__ void add_unusual(T x, T y, Storage storage) {
     if (!is_finite(x) || !is_finite(y))
       return storage.unusual().merge({0, special::kind_of(Kept == Work::products ? x * y : x)});
     if constexpr (same_type<T, f64> && needs_sum(Kept)) storage.sum().add(term_of(x));
