@@ -47,6 +47,9 @@ const std::vector<Ask> asks{
     {"sum_u8", {sum, mean}, {Type::u8}},
     {"spread_f32", {variance, stdev}, {Type::f32}, Type::f16, false, {.ddof = 2}},
     {"spread_f64_skipping", {stdev, norm, mean, count}, {Type::f64}, {}, false, {.skip_nan = true}},
+    {"max_f32_thinned", {max}, {Type::f32}, {}, true},
+    {"argmin_i64", {argmin}, {Type::i64}},
+    {"argmax_f16", {argmax}, {Type::f16}},
     {"dot_f32", {dot}, {Type::f32, Type::f32}},
     {"dot_f64_masked", {dot}, {Type::f64, Type::f16}, {}, true, {.threads = 2}},
 };

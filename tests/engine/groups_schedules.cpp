@@ -49,6 +49,7 @@ const std::vector<Ask> asks{
     {"mean_f64_skipping", {sum, mean, count}, {Type::f64}, false, {.skip_nan = true}},
     {"sum_i64", {sum, mean}, {Type::i64}},
     {"stats_f32_thinned", all_of_stats(), {Type::f32}, true, {.ddof = 1, .skip_nan = true, .threads = 3}},
+    {"argmin_f64_masked", {argmin}, {Type::f64}, true},
     {"dot_f64", {dot}, {Type::f64, Type::f32}},
     {"weighted_f32", {weighted_mean}, {Type::f32, Type::f32}, false, {.skip_nan = true}},
     {"correlation_f64_masked", {covariance, correlation}, {Type::f64, Type::f64}, true, {.ddof = 1, .threads = 2}},

@@ -180,6 +180,8 @@ struct Kind {
 
 const std::vector<Kind> kinds{{"mean", {Reduction::sum, Reduction::mean}},
                               {"stats", all_of_stats()},
+                              {"min", {Reduction::min}},
+                              {"argmax", {Reduction::argmax}},
                               {"dot", {Reduction::dot}},
                               {"pairs", {Reduction::weighted_mean, Reduction::covariance, Reduction::correlation}}};
 

@@ -16,6 +16,8 @@ struct WindowedSource {
   using Y = Choose<widens, f64, typename Source::Y>;
   static constexpr bool ordered = false;
   static constexpr bool thins = Source::thins;
+
+  static VEXACT_DEVICE constexpr Outputs::Each only_output() { return Source::only_output(); }
 };
 
 template <class Source, Work Kept>

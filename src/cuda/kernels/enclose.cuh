@@ -102,6 +102,38 @@ class Limits {
   i64 high_index_ = no_index;
 };
 
+/// The same for a kernel that is known to want just one extreme, or its index. That is so little work that it needs no
+/// branch, which among few elements would often be taken.
+template <class T, bool Ordered, Reduction Wanted>
+class Limit {
+ public:
+  VEXACT_DEVICE void add(T x, i64 index, bool present) {
+    const Key key = is_nan(x) ? highest<Key> : (is_least(Wanted) ? ~key_of(x) : key_of(x));
+    if constexpr (gives_index(Wanted)) {
+      // Only an integer can have the starting key.
+      const bool wins_tie = Ordered ? !is_real<T> && index_ == no_index : index < index_;
+      const bool wins = present & ((key > best_) | ((key == best_) & wins_tie));
+      best_ = wins ? key : best_;
+      index_ = wins ? index : index_;
+    } else {
+      best_ = greater_of(best_, present ? key : lowest<Key>);
+      found_ |= present;
+    }
+  }
+
+  [[nodiscard]] VEXACT_DEVICE Extremes extremes() const {
+    const Greatest<i64> own{best_, found_ ? 0 : index_};
+    return is_least(Wanted) ? Extremes{own, {}} : Extremes{{}, own};
+  }
+
+ private:
+  using Key = SignedBits<T>;
+
+  Key best_ = lowest<Key>;
+  i64 index_ = no_index;
+  bool found_ = false;
+};
+
 /// Whether all elements have the same bits, for a fraction of what their extremes would cost.
 template <class T>
 struct Sameness {
@@ -125,7 +157,7 @@ struct Marks {
 };
 
 /// `Thins` says that items may be absent.
-template <class T, Work Kept, bool Ordered, bool Thins>
+template <class T, Work Kept, bool Ordered, bool Thins, class Search = Limits<T, Ordered>>
 class Enclose {
   static constexpr bool watches_nans = same_type<T, f64> && !needs_extremes(Kept) && Kept != Work::count;
   using Bracket = Choose<same_type<T, f32>, PlainBracket, HeadedBracket>;
@@ -201,7 +233,7 @@ class Enclose {
 
  private:
   Partial partial_{};
-  Limits<T, Ordered> limits_;
+  Search limits_;
   bool met_nan_ = false;
 };
 
@@ -243,7 +275,12 @@ class EnclosePair {
 };
 
 template <class Source, Work Kept>
+using SearchOf = Choose<Kept == Work::extremes && Source::only_output().bytes != 0,
+                        Limit<typename Source::X, Source::ordered, Source::only_output().wanted.reduction>,
+                        Limits<typename Source::X, Source::ordered>>;
+
+template <class Source, Work Kept>
 using EncloseOf = Choose<is_paired(Kept), EnclosePair<Source, Kept>,
-                         Enclose<typename Source::X, Kept, Source::ordered, Source::thins>>;
+                         Enclose<typename Source::X, Kept, Source::ordered, Source::thins, SearchOf<Source, Kept>>>;
 
 }  // namespace vexact::detail::cuda

@@ -16,7 +16,8 @@ using detail::Reduction;
 
 TEST(RunningKernels, Compile) {
   alignas(16) std::array<std::int64_t, 64> memory{};
-  for (const auto& [reduction, type] : {std::pair{Reduction::sum, Type::f32}, {Reduction::correlation, Type::f64}}) {
+  for (const auto& [reduction, type] :
+       {std::pair{Reduction::sum, Type::f32}, {Reduction::correlation, Type::f64}, {Reduction::max, Type::f32}}) {
     const std::vector operands(traits_of(reduction).operands, Graph({memory.data(), 64, 1, type}));
     const Graph results = Graph::reduce(reduction, operands, {.groups = detail::windows_of(5)}, {}, {});
     const detail::Wanted wanted{reduction, type};
