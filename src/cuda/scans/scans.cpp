@@ -139,9 +139,9 @@ class ExactPass {
 
   /// Its blocks exit at once if nothing is in doubt.
   void enqueue(const Source& source, const RunningLaunch& running) const {
-    const Kernel kernel(
-        source, exact_by_sliding(doubtful_part(request_.work), has_prefixes(request_) && is_float(request_.x_wide)),
-        request_.device);
+    const bool resumes = has_prefixes(request_) && is_float(request_.x_wide);
+    const Kernel kernel(source, resumes ? exact_by_resuming() : exact_by_sliding(doubtful_part(request_.work)),
+                        request_.device);
     const bool is_wide = request_.finish.length >> bits_ >= 2;
     const i64 leaves = is_wide ? running.sweep.length >> bits_ : 0;
     const i64 threads = std::min(threads_, std::max(stretches_.count, running.results * leaves));
@@ -220,9 +220,13 @@ Algorithm by_windows(Work work, bool of_elements) {
           is_paired(work) || work == Work::stats ? 256 : 512, "WindowsLaunch"};
 }
 
-Algorithm exact_by_sliding(Work work, bool resumed) {
-  return {Text().add("ExactBySliding<", work, ", Source, ", resumed, ">").text, "exact_by_sliding", team_block_threads,
-          512, "ExactLaunch"};
+Algorithm exact_by_sliding(Work work) {
+  return {Text().add("ExactBySliding<", work, ", Source>").text, "exact_by_sliding", team_block_threads, 512,
+          "ExactLaunch"};
+}
+
+Algorithm exact_by_resuming() {
+  return {"ExactByResuming<Source>", "exact_by_resuming", team_block_threads, 512, "ExactLaunch"};
 }
 
 void enqueue_windows(const Request& request, const Launch& launch) {

@@ -19,6 +19,7 @@ Algorithm band_totals(Team team);
 Algorithm scan_bands();
 Algorithm by_prefixes(Team team);
 Algorithm by_windows(Work work, bool of_elements);
-Algorithm exact_by_sliding(Work work, bool resumed);
+Algorithm exact_by_sliding(Work work);
+Algorithm exact_by_resuming();
 
 }  // namespace vexact::detail::cuda

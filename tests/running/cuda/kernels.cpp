@@ -27,7 +27,7 @@ TEST(RunningKernels, Compile) {
     const std::vector algorithms =
         reduction == Reduction::sum
             ? std::vector{cuda::band_totals({32, 4}), cuda::scan_bands(), cuda::by_prefixes({32, 4}),
-                          cuda::exact_by_sliding(request.work, false), cuda::exact_by_sliding(request.work, true)}
+                          cuda::exact_by_sliding(request.work), cuda::exact_by_resuming()}
             : std::vector{cuda::by_windows(request.work, true), cuda::by_windows(request.work, false)};
     for (const cuda::Algorithm& algorithm : algorithms) {
       EXPECT_TRUE(cuda::compile(code_of(source, algorithm), 90).starts_with("\177ELF")) << algorithm.type;
