@@ -139,27 +139,30 @@ HWY_INLINE Bounds bounds_of(const std::byte* record, int sum, int products) {
 
 /// With what is wanted known here, a slot takes a few instructions.
 template <Reduction Total, Type Result>
-HWY_NOINLINE void finish_totals(const std::byte* record, const Folds::Parts& parts, i64 count, Finished* results) {
+HWY_NOINLINE void finish_totals(const std::byte* record, const Folds::Parts& parts, Type wide, i64 count,
+                                Finished* results) {
   const int offset = Total == Reduction::dot ? parts.products.both : parts.sum.both;
   for (i64 i = 0, bytes = parts.bytes; i < count; ++i, record += bytes) {
     const auto& sum = part_of<ErrorBudget>(record, offset);
-    // As nearly every sum of f32s is.
-    if (Total == Reduction::sum && Result == Type::f32 && sum.tail == 0 && sum.error == 0 && is_finite(sum.head)) {
-      results[i] = {bits_in(Result, sum.head + 0.0)};
+    // Nearly every short sum is exact, and then one rounding does.
+    if (Total != Reduction::mean && sum.error == 0 && is_finite(sum.head) && (Result == Type::f64 || sum.tail == 0)) {
+      results[i] = {bits_in(Result, sum.head + sum.tail + 0.0)};
       continue;
     }
-    const Enclosure total = sum.enclosure();
-    // Only a mean needs the count. Empty slots would make a test of it unpredictable.
-    results[i] = Finish{Result, Total == Reduction::mean ? part_of<i64>(record, 0) : 1, 0}.from<work_for(Total)>(
-        Bounds{total, total}, {Total, Result});
+    // f32 terms cannot overflow, so a head that is not finite is what IEEE 754 makes of the terms that are not.
+    const Bounds bounds{.sum = sum.enclosure(),
+                        .products = sum.enclosure(),
+                        .specials = wide == Type::f32 ? special::kind_of(sum.head) : 0};
+    results[i] = Finish{Result, part_of<i64>(record, 0), 0}.from<work_for(Total)>(bounds, {Total, Result});
   }
 }
 
 template <Reduction Total>
-bool finishes_totals(const std::byte* records, const Folds::Parts& parts, i64 count, Wanted wanted, Finished* results) {
+bool finishes_totals(const std::byte* records, const Folds::Parts& parts, Type wide, i64 count, Wanted wanted,
+                     Finished* results) {
   if (wanted.reduction != Total || (wanted.type != Type::f32 && wanted.type != Type::f64)) return false;
-  (wanted.type == Type::f32 ? finish_totals<Total, Type::f32> : finish_totals<Total, Type::f64>)(records, parts, count,
-                                                                                                 results);
+  (wanted.type == Type::f32 ? finish_totals<Total, Type::f32> : finish_totals<Total, Type::f64>)(records, parts, wide,
+                                                                                                 count, results);
   return true;
 }
 
@@ -173,9 +176,9 @@ void add_dealt(const Request& request, std::byte* records, i64 spare, const Fold
 
 void finish_records(const Request& request, const std::byte* record, const Folds::Parts& parts, i64 count,
                     Wanted wanted, Finished* results) {
-  if (finishes_totals<Reduction::sum>(record, parts, count, wanted, results) ||
-      finishes_totals<Reduction::mean>(record, parts, count, wanted, results) ||
-      finishes_totals<Reduction::dot>(record, parts, count, wanted, results)) {
+  if (finishes_totals<Reduction::sum>(record, parts, request.x_wide, count, wanted, results) ||
+      finishes_totals<Reduction::mean>(record, parts, request.x_wide, count, wanted, results) ||
+      finishes_totals<Reduction::dot>(record, parts, request.x_wide, count, wanted, results)) {
     return;
   }
   for (i64 i = 0; i < count; ++i, record += parts.bytes) {
