@@ -139,9 +139,6 @@ TEST(ProductDeathTest, IgnoresTheModeOfTheBlasThreads) {
 }
 
 TEST(ProductDeathTest, AProcessMayForkWhileABlasWorks) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "ASan's allocator may be locked in the child";
-#endif
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto in_new_process = [] {
     alarm(120);

@@ -233,9 +233,6 @@ TEST_P(Quantiles, OnAndBesideMidpoints) {
 }
 
 TEST_P(Quantiles, MoreThan2To32Elements) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "it takes too long with a sanitizer";
-#endif
   // Every row is 0 to 4095, so the element of rank r is r / rows.
   Values row(4096);
   std::iota(row.begin(), row.end(), 0);
