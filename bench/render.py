@@ -30,7 +30,7 @@ def blocks_of(machines: list[Machine]) -> dict[str, str]:
     if swept:
         charts.headline(swept[0], DOCS / "charts/headline.svg")
     return {
-        "headline": tables.detailed(gpus, targets.HEADLINE),
+        "headline": tables.detailed(gpus[:1], targets.HEADLINE),
         "slow doubles": tables.predictions(machines),
         "machines": tables.facts(machines),
         "errors": tables.errors(machines),
