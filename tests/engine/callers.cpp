@@ -9,6 +9,7 @@
 
 #include "support/distributions.hpp"
 #include "support/every_device.hpp"
+#include "support/odd_mode.hpp"
 #include "support/oracle.hpp"
 #include "vexact/vexact.hpp"
 
@@ -53,14 +54,6 @@ Values delicate(Type type) {
   return values;
 }
 
-void set_mode(int rounding, [[maybe_unused]] bool flush) {
-  std::fesetround(rounding);
-#ifdef __x86_64__
-  constexpr unsigned flush_bits = 0x8040;
-  _mm_setcsr(flush ? _mm_getcsr() | flush_bits : _mm_getcsr() & ~flush_bits);
-#endif
-}
-
 TEST_P(Callers, TheFloatingPointModeNeitherMattersNorChanges) {
   for (const Type type : {Type::f32, Type::f64}) {
     const Values values = delicate(type);
@@ -71,15 +64,18 @@ TEST_P(Callers, TheFloatingPointModeNeitherMattersNorChanges) {
     const detail::Summary expected = expected_stats(type, values, type);
     const detail::Summary expected_tenths = detail::summarize(tenths(), Type::f64, {});
     for (const int rounding : {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
-      set_mode(rounding, true);
-      std::feclearexcept(FE_ALL_EXCEPT);
-      const detail::Summary actual = detail::summarize(x, {}, {});
-      const detail::Summary actual_tenths = detail::summarize(tenths(), Type::f64, {});
-      const int raised = std::fetestexcept(FE_ALL_EXCEPT);
+      detail::Summary actual;
+      detail::Summary actual_tenths;
+      int raised = 0;
+      in_odd_mode(rounding, [&] {
+        std::feclearexcept(FE_ALL_EXCEPT);
+        actual = detail::summarize(x, {}, {});
+        actual_tenths = detail::summarize(tenths(), Type::f64, {});
+        raised = std::fetestexcept(FE_ALL_EXCEPT);
 #ifdef __x86_64__
-      EXPECT_EQ(_mm_getcsr() & 0xe040, 0x8040U | static_cast<unsigned>(rounding) << 3);
+        EXPECT_EQ(_mm_getcsr() & 0xe040, 0x8040U | static_cast<unsigned>(rounding) << 3);
 #endif
-      set_mode(FE_TONEAREST, false);
+      });
       EXPECT_EQ(raised, 0);
       EXPECT_TRUE(same(actual, expected));
       EXPECT_TRUE(same(actual_tenths, expected_tenths));

@@ -10,13 +10,10 @@
 #include <cstdlib>
 #include <thread>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 #include "core/node.hpp"
 #include "operands.hpp"
 #include "support/every_device.hpp"
+#include "support/odd_mode.hpp"
 #include "vexact/detail/products.hpp"
 
 namespace vexact::test {
@@ -24,18 +21,6 @@ namespace {
 
 using detail::Blas;
 using detail::products::blas_chunk;
-
-/// Runs it while this thread flushes subnormals, and rounds in that direction.
-void in_odd_mode(int rounding, const std::function<void()>& work) {
-  std::fenv_t saved;
-  std::fegetenv(&saved);
-  std::fesetround(rounding);
-#ifdef __x86_64__
-  _mm_setcsr(_mm_getcsr() | 0x8040);  // flush to zero, and read subnormals as zero
-#endif
-  work();
-  std::fesetenv(&saved);
-}
 
 /// The worst that the bound allows: one long chain of additions, which all round down.
 class LossyBlas final : public Blas {
@@ -115,8 +100,8 @@ bool tiny_product_is_exact(const std::function<void(const std::function<void()>&
   const Lines b(Type::f32, 150, 30, normal(random));
   const Graph product = detail::matmul(a.on(Device::cpu(), false), b.on(Device::cpu(), true), {});
   const Guarded output(Type::f32, arrange({150, 150}), Device::cpu());
-  run([&] { assign(output.graph(), product); });
-  return output.holds(expected_product(a, b, Type::f32));
+  run([&] { assign(output.graph(), product, {.threads = 2}); });
+  return fetch(output.graph(), Device::cpu())[0] != 0 && output.holds(expected_product(a, b, Type::f32));
 }
 
 TEST(Product, IgnoresTheCallersFloatingPointMode) {
