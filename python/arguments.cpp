@@ -34,6 +34,12 @@ nb::object number(const std::optional<Scalar>& value) {
   return detail::is_unsigned(value->type) ? nb::int_(value->as<std::uint64_t>()) : nb::int_(value->as<std::int64_t>());
 }
 
+nb::object tuple_of(std::span<const std::int64_t> shape) {
+  nb::tuple_builder sizes(shape.size());
+  for (const std::int64_t size : shape) sizes.put(size);
+  return sizes.commit();
+}
+
 nb::dict fields(const detail::Summary& summary) {
   nb::dict named;
   named["count"] = summary.count;

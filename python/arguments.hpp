@@ -22,6 +22,7 @@ inline const detail::Graph* graph_of(Where where) { return where ? &(*where)->gr
 void wait_for(const Operand& output, std::uintptr_t stream);
 
 nb::object number(const std::optional<detail::Scalar>& value);
+nb::object tuple_of(std::span<const std::int64_t> shape);
 nb::dict fields(const detail::Summary& summary);
 
 }  // namespace vexact::python

@@ -25,11 +25,7 @@ using detail::Grouping;
 using detail::Scalar;
 
 nb::object shape_of(const Operand& operand) {
-  if (operand.graph.size() == detail::any_size) return nb::none();
-  const std::span<const std::int64_t> sizes = operand.graph.shape();
-  nb::tuple_builder shape(sizes.size());
-  for (const std::int64_t size : sizes) shape.put(size);
-  return shape.commit();
+  return operand.graph.size() == detail::any_size ? nb::none() : tuple_of(operand.graph.shape());
 }
 
 std::optional<std::string> device_name(const Operand& operand) {
@@ -256,4 +252,5 @@ NB_MODULE(_core, module) {
   bind_arrow(module);
   bind_columns(module);
   bind_words(module);
+  bind_shortcut(module);
 }

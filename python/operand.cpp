@@ -32,6 +32,17 @@ std::optional<Type> type_of(nb::dlpack::dtype dtype) {
   return std::nullopt;
 }
 
+std::optional<Type> type_of(const Py_buffer& buffer) {
+  const std::string_view format = buffer.format;
+  if (format == "f") return Type::f32;
+  if (format == "d") return Type::f64;
+  if (format == "e") return Type::f16;
+  if (format == "?") return Type::boolean;
+  const std::size_t place = format.size() == 1 ? std::string_view("bhilqBHILQ").find(format) : std::string_view::npos;
+  if (place == std::string_view::npos) return std::nullopt;
+  return detail::integer_type(static_cast<int>(buffer.itemsize), place < 5);
+}
+
 Device device_of(int kind, int index) {
   if (kind == nb::device::cpu::value || kind == nb::device::cuda_host::value) return Device::cpu();
   if (kind == nb::device::cuda::value || kind == nb::device::cuda_managed::value) return Device::cuda(index);
@@ -86,6 +97,24 @@ std::optional<Operand> borrow(nb::handle source, bool writable, std::optional<Ty
   if (!nb::try_cast(source, tensor, false)) return std::nullopt;
   if (writable) throw ValueError("it is read-only");
   return operand_of(std::move(tensor), as);
+}
+
+std::optional<Operand> borrow_buffer(nb::handle source, bool writable) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(source.ptr(), &buffer, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> held(&buffer, PyBuffer_Release);
+  const std::optional<Type> type = type_of(buffer);
+  auto all_bytes = reinterpret_cast<std::intptr_t>(buffer.buf);
+  std::vector<Axis> axes(buffer.ndim);
+  for (int i = 0; type && i < buffer.ndim; ++i) {
+    all_bytes |= buffer.strides[i];
+    axes[i] = {buffer.shape[i], buffer.strides[i] / buffer.itemsize};
+  }
+  if (!type || all_bytes % buffer.itemsize != 0) return std::nullopt;
+  return Operand{Graph::shaped(buffer.buf, *type, Device::cpu(), axes)};
 }
 
 std::optional<Operand> borrow_quickly(nb::handle table, nb::handle source, std::optional<std::uintptr_t> stream) {

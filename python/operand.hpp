@@ -34,6 +34,10 @@ using Operands = std::vector<const Operand*>;
 /// of these, or its elements are of no type of ours. With `as`, elements of its size are taken as that.
 std::optional<Operand> borrow(nb::handle source, bool writable, std::optional<detail::Type> as);
 
+/// Borrows a buffer for as long as the caller holds `source`, in a third of that time. It gives nothing unless the
+/// elements are native and aligned, nor on a failure.
+std::optional<Operand> borrow_buffer(nb::handle source, bool writable);
+
 /// Borrows through the DLPack exchange table of the source's type, which waits for no stream. So it gives nothing
 /// unless the array's library is working on `stream`, if one is given; nor on a failure, which `borrow` will report.
 std::optional<Operand> borrow_quickly(nb::handle table, nb::handle source, std::optional<std::uintptr_t> stream);
@@ -89,6 +93,7 @@ void bind_columns(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_quantiles(nb::module_& module);
 void bind_running(nb::module_& module);
+void bind_shortcut(nb::module_& module);
 void bind_words(nb::module_& module);
 
 }  // namespace vexact::python

@@ -120,7 +120,7 @@ def _read_plain_torch(x: Any, stream: int | None, writable: bool) -> Operand | N
     return operand
 
 
-def _plain_tensors() -> tuple[type, ...]:
+def plain_tensors() -> tuple[type, ...]:
     """Those classes, if PyTorch is loaded and has an exchange table."""
     torch: Any = sys.modules.get("torch")
     has_table = hasattr(getattr(torch, "Tensor", None), "__dlpack_c_exchange_api__")
@@ -147,7 +147,7 @@ def lend_torch(x: Any, stream: int | None, writable: bool) -> Operand | None:
 
 def borrow_tensors(arrays: list[object], stream: int) -> list[Operand | None]:
     """Those of many arrays that can be borrowed in a batch, and None for the rest."""
-    if not (kinds := _plain_tensors()):
+    if not (kinds := plain_tensors()):
         return [None] * len(arrays)
     torch = sys.modules["torch"]
     if torch.cuda.is_initialized():
@@ -229,7 +229,7 @@ def _reader(kind: type) -> _Reader:
     if ("numpy", "ndarray") in ancestors:
         return _read_numpy
     if ("torch", "Tensor") in ancestors:
-        return _read_plain_torch if kind in _plain_tensors() else _read_torch
+        return _read_plain_torch if kind in plain_tensors() else _read_torch
     if ("dask", "Array") in ancestors:
         return _read_dask
     if "pandas" in packages and hasattr(kind, "__array__"):

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, final, overload
 
 version: str
@@ -31,6 +31,21 @@ class Operand:
 
 @final
 class Grouping: ...
+
+@final
+class Shortcut:
+    def __init__(
+        self,
+        taken: dict[str, frozenset[str]],
+        kinds: tuple[type, ...],
+        dtypes: dict[str, Any],
+        empty: Callable[..., Any],
+        table: object = None,
+        stream_kind: type | None = None,
+        before_gpu: Callable[[], None] | None = None,
+        before_writing: Callable[[Any], None] | None = None,
+    ) -> None: ...
+    def run(self, call: str, arrays: tuple[object, ...], keywords: Mapping[str, object], eps: float, /) -> Any: ...
 
 @final
 class Accumulator:

@@ -69,7 +69,8 @@ class SpreadingNow(Spreading, _Running):
 _GROUPING = ("by", "groups", "offsets", "window")
 _KEYWORDS = ("axis", "keepdims", *_GROUPING, "where", "ddof", "dtype", "skip_nan", "out", "stream", "threads")
 
-_taken: dict[str, frozenset[str]] = {"": frozenset()}
+TAKEN: dict[str, frozenset[str]] = {"": frozenset()}
+"""The keywords of each call."""
 
 
 class Options:
@@ -82,8 +83,8 @@ class Options:
 
     def __init__(self, call: str, given: Mapping[str, Any]) -> None:
         """`call` is the qualified name of a function that `takes` them."""
-        if not _taken[call].issuperset(given):
-            raise TypeError(f"{call}() got an unexpected keyword argument {min(given.keys() - _taken[call])!r}")
+        if not TAKEN[call].issuperset(given):
+            raise TypeError(f"{call}() got an unexpected keyword argument {min(given.keys() - TAKEN[call])!r}")
         self.axis = axes_of(call, given["axis"]) if "axis" in given else None
         self.keepdims = "keepdims" in given and bool(given["keepdims"])
         self.where = given.get("where")
@@ -141,7 +142,7 @@ def takes(keywords: Any) -> Callable[[_Function], _Function]:
     def declare(function: Any) -> Any:
         taken = keywords.__optional_keys__
         *named, _ = inspect.signature(function).parameters.values()
-        _taken[function.__qualname__] = taken | {each.name for each in named}
+        TAKEN[function.__qualname__] = taken | {each.name for each in named}
         kind = inspect.Parameter.KEYWORD_ONLY
         options = [
             inspect.Parameter(each, kind, default=getattr(DEFAULTS, each)) for each in _KEYWORDS if each in taken

@@ -9,6 +9,7 @@ from ._arrays import packages_of
 from ._core import Operand
 from ._keywords import CastingNow, options_of, takes
 from ._operands import REFUSALS, ArrayLike, labels_of, named, read_nullable
+from ._shortcut import attempt
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -66,7 +67,10 @@ def matmul(a: ArrayLike, b: ArrayLike, **options: Unpack[CastingNow]) -> Any:
 
     `a` may be a CSR matrix of SciPy, CuPy or PyTorch. Two vectors give a number, unless there is an `out`.
     """
-    chosen, sparse = options_of("matmul", options), _sparse_parts(a)
+    sparse = _sparse_parts(a)
+    if sparse is None and (done := attempt("matmul", (a, b), options)) is not None:
+        return done
+    chosen = options_of("matmul", options)
     arrays = (sparse or {"a": a}) | {"b": b}
     operands = {name: read_nullable("matmul", name, each, chosen.handle) for name, each in arrays.items()}
     _check_labels(a, b, len(operands["b"].shape or ()))

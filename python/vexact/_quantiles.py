@@ -10,6 +10,7 @@ from . import _core, _libraries, _many, _nulls, _rows
 from ._core import Operand
 from ._keywords import Axes, Casting, CastingNow, Options, options_of, takes
 from ._operands import REFUSALS, ArrayLike, named, read_reduced
+from ._shortcut import attempt
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -102,7 +103,8 @@ def _now(call: str, x: ArrayLike, q: float | list[float], given: Mapping[str, ob
 @takes(RankingNow)
 def median(x: ArrayLike, **options: Unpack[RankingNow]) -> Any:
     """The middle element, or the mean of the middle two; NaN when there is none. `x` is left as it was."""
-    return _now("median", x, 0.5, options)
+    result = attempt("median", (x,), options)
+    return _now("median", x, 0.5, options) if result is None else result
 
 
 @takes(RankingNow)

@@ -13,17 +13,23 @@ from ._keywords import DEFAULTS, ChoosingNow, RoundingNow, SpreadingNow, options
 from ._operands import REFUSALS, ArrayLike, named, read_reduced, reduced_arguments, write
 from ._options import Stream, run_options
 from ._results import Stats
+from ._shortcut import attempt
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _reduce(call: str, arrays: Sequence[ArrayLike], given: Mapping[str, object]) -> Any:
+def _reduce(call: str, arrays: tuple[ArrayLike, ...], given: Mapping[str, object]) -> Any:
+    result = attempt(call, arrays, given)
+    return _reduce_any(call, arrays, given) if result is None else result
+
+
+def _reduce_any(call: str, arrays: Sequence[ArrayLike], given: Mapping[str, object]) -> Any:
     options = options_of(call, given) if given else DEFAULTS
     if "dask.array" in sys.modules:
         kinds: tuple[type, ...] = type(arrays[0]), type(arrays[-1]), type(options.where)
         if may_hold_chunks(kinds) and (dask := importlib.import_module("._dask", __package__)).takes(arrays, options):
-            return dask.reduce(call, arrays, options, _reduce)
+            return dask.reduce(call, arrays, options, _reduce_any)
     if options.gives_arrays:
         return (
             _many.reduce(call, arrays, options) if options.out is None else _many.reduce_to_out(call, arrays, options)
@@ -50,7 +56,7 @@ def sum(x: ArrayLike, **options: Unpack[RoundingNow]) -> Any:
 @takes(RoundingNow)
 def mean(x: ArrayLike, *, weights: ArrayLike = None, **options: Unpack[RoundingNow]) -> Any:
     """The mean; NaN when there is nothing to reduce, or the `weights` sum to 0. They broadcast as in `dot`."""
-    return _reduce("mean", (x,) if weights is None else (x, weights), options)
+    return _reduce("mean", (x,), options) if weights is None else _reduce_any("mean", (x, weights), options)
 
 
 @takes(RoundingNow)
@@ -128,7 +134,7 @@ def max_abs_diff(x: ArrayLike, y: ArrayLike, **options: Unpack[ChoosingNow]) -> 
 @takes(SpreadingNow)
 def stats(x: ArrayLike, **options: Unpack[SpreadingNow]) -> Stats:
     """All the one-array reductions, for about the price of one. `out` is a `Stats` of arrays."""
-    summary: Stats = _reduce("stats", (x,), options)
+    summary: Stats = _reduce_any("stats", (x,), options)
     return summary
 
 

@@ -12,6 +12,7 @@ from ._keywords import Axes, CastingNow, Options, options_of, takes
 from ._libraries import Library
 from ._operands import REFUSALS, ArrayLike, check_labels, named, read_nullable, write
 from ._options import RESULT_TYPES, tolerance
+from ._shortcut import attempt
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -84,7 +85,10 @@ def to_new(
     return result
 
 
-def _now(call: str, arrays: Mapping[str, ArrayLike], given: Mapping[str, object], eps: object = None) -> Any:
+def _now(call: str, arrays: Mapping[str, ArrayLike], given: Mapping[str, object], eps: object = 0.0) -> Any:
+    in_order = "weight" in arrays or "bias" not in arrays
+    if in_order and type(eps) is float and (done := attempt(call, (*arrays.values(),), given, eps)) is not None:
+        return done
     options = options_of(call, given)
     operands = {name: read_nullable(call, name, each, options.handle) for name, each in arrays.items()}
     for name, each in arrays.items():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 from . import _many
 from ._keywords import CumulatingNow, options_of, takes
 from ._operands import ArrayLike
+from ._shortcut import attempt
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -18,5 +19,8 @@ def cumsum(x: ArrayLike, axis: SupportsIndex | None = None, **options: Unpack[Cu
 
     An element that `where` or `skip_nan` leaves out adds nothing. `out` may be `x` itself.
     """
-    checked = options_of("cumsum", {"axis": axis, **options})
+    given = {"axis": axis, **options}
+    if (result := attempt("cumsum", (x,), given)) is not None:
+        return result
+    checked = options_of("cumsum", given)
     return (_many.reduce if checked.out is None else _many.reduce_to_out)("cumsum", (x,), checked)

@@ -1,0 +1,217 @@
+// The usual call, on plain arrays of NumPy or PyTorch, in one step. Through the package it takes four times as long.
+// It only ever declines: whatever is unusual or wrong is left to the package, which has the messages.
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "arguments.hpp"
+#include "core/floats.hpp"
+#include "vexact/detail/formulas.hpp"
+#include "vexact/detail/products.hpp"
+#include "vexact/detail/quantiles.hpp"
+#include "vexact/detail/running.hpp"
+#include "vexact/error.hpp"
+
+namespace vexact::python {
+namespace {
+
+using detail::Graph;
+using detail::Type;
+
+std::optional<std::int64_t> integer_in(nb::handle value) {
+  int overflow = 1;
+  const std::int64_t number = PyLong_CheckExact(value.ptr()) ? PyLong_AsLongLongAndOverflow(value.ptr(), &overflow) : 0;
+  return overflow == 0 ? std::optional(number) : std::nullopt;
+}
+
+/// Of those that a call was given. Each `read` is false unless the value is of the plainest kind.
+struct Keywords {
+  bool read(std::string_view name, nb::handle value, nb::handle stream_kind) {
+    if (name == "axis") return value.is_none() || read_axes(value);
+    if (name == "stream") return value.is_none() || read_stream(value, stream_kind);
+    if (name == "out") {
+      out = value;
+      return true;
+    }
+    if (name == "keepdims" || name == "skip_nan") {
+      (name == "keepdims" ? along.keep : options.skip_nan) = value.is(Py_True);
+      return PyBool_Check(value.ptr());
+    }
+    const std::int64_t number = integer_in(value).value_or(-1);
+    if (name == "ddof") options.ddof = number;
+    if (name == "threads") options.threads = static_cast<int>(number);
+    return (name == "ddof" || name == "threads") && number >> 31 == 0;
+  }
+
+  [[nodiscard]] bool gives_arrays() const { return along.axes || along.keep || !out.is_none(); }
+
+  detail::Selection along;
+  Options options;
+  std::optional<std::uintptr_t> stream;
+  nb::handle out = nb::none();
+
+ private:
+  bool read_axes(nb::handle value) {
+    detail::Shape& axes = along.axes.emplace();
+    const auto add = [&](nb::handle each) {
+      const std::optional<std::int64_t> axis = integer_in(each);
+      if (axis) axes.push_back(*axis);
+      return axis.has_value();
+    };
+    if (!PyTuple_CheckExact(value.ptr())) return add(value);
+    const auto all = nb::borrow<nb::tuple>(value);
+    return std::all_of(all.begin(), all.end(), add);
+  }
+
+  bool read_stream(nb::handle value, nb::handle stream_kind) {
+    static const nb::handle handle_of = PyUnicode_InternFromString("cuda_stream");
+    const std::int64_t handle =
+        integer_in(value.type().is(stream_kind) ? value.attr(handle_of) : nb::borrow(value)).value_or(-1);
+    stream = handle;
+    options.stream = stream_at(handle);
+    return handle >= 0;
+  }
+};
+
+/// The array that a call gives, in the type `as` if it is rounded. A norm's operands are x, its weight and its bias.
+std::optional<Graph> value_of(std::string_view call, std::span<const Graph> operands, const Keywords& given,
+                              std::optional<Type> as, double eps) {
+  const Graph& x = operands[0];
+  if (const std::optional<detail::Reduction> reduction = detail::reduction_named(call)) {
+    return Graph::reduce(*reduction, operands, given.along, as, given.options);
+  }
+  if (call == "matmul") return detail::matmul(x, operands[1], as);
+  if (call == "cumsum") return detail::cumsum(x, given.along, as, given.options.skip_nan);
+  if (call == "median") return detail::quantiles(x, detail::the_median, given.along, as, given.options.skip_nan);
+
+  const auto operand = [&](std::size_t i) { return i < operands.size() ? std::optional(operands[i]) : std::nullopt; };
+  std::optional<Graph> rows;
+  if (call == "softmax") rows = detail::softmax(x, given.along);
+  if (call == "log_softmax") rows = detail::log_softmax(x, given.along);
+  if (call == "logsumexp") rows = detail::logsumexp(x, given.along);
+  if (call == "rms_norm") rows = detail::rms_norm(x, operand(1), eps);
+  if (call == "layer_norm") rows = detail::layer_norm(x, operand(1), operand(2), eps);
+  return rows && as ? rows->cast(*as) : rows;
+}
+
+/// For one library.
+struct Shortcut {
+  nb::object run(const nb::str& call, const nb::tuple& arrays, const nb::dict& keywords, double eps) const {
+    Keywords given;
+    const nb::handle allowed = keywords.empty() ? nb::none() : taken[call];
+    for (const auto [name, value] : keywords) {
+      if (PySet_Contains(allowed.ptr(), name.ptr()) != 1 ||
+          !given.read(nb::cast<std::string_view>(name), value, stream_kind)) {
+        return nb::none();
+      }
+    }
+    try {
+      std::vector<Graph> operands;
+      operands.reserve(arrays.size());
+      for (const nb::handle array : arrays) {
+        std::optional<Operand> operand = borrowed(array, given, false);
+        if (!operand) return nb::none();
+        operands.push_back(std::move(operand->graph));
+      }
+      if (const std::optional<Device> device = operands[0].device(); device && device->is_cuda()) before_gpu();
+      return compute(nb::cast<std::string_view>(call), arrays[0], operands, given, eps);
+    } catch (const DeviceError&) {
+      throw;
+    } catch (const Error&) {
+      return nb::none();
+    }
+  }
+
+  /// The keywords that each call takes.
+  nb::dict taken;
+  /// The classes of its plain arrays.
+  nb::tuple kinds;
+  /// Its dtype for each `Type`, or None; and what makes an array of one.
+  nb::list dtypes;
+  nb::object empty;
+  /// From here on they are PyTorch's, and None for NumPy.
+  nb::object table;
+  nb::object stream_kind;
+  nb::object before_gpu;
+  nb::object before_writing;
+
+ private:
+  [[nodiscard]] std::optional<Operand> borrowed(nb::handle array, const Keywords& given, bool writable) const {
+    if (std::none_of(kinds.begin(), kinds.end(), [&](nb::handle kind) { return array.type().is(kind); }))
+      return std::nullopt;
+    return table.is_none() ? borrow_buffer(array, writable) : borrow_tensor(table, array, given.stream.value_or(0));
+  }
+
+  [[nodiscard]] nb::object compute(std::string_view call, nb::handle first, std::span<const Graph> operands,
+                                   const Keywords& given, double eps) const {
+    if (const auto reduction = detail::reduction_named(call); reduction && !given.gives_arrays()) {
+      return number(without_gil([&] { return detail::reduce(*reduction, operands, {}, given.options); }));
+    }
+    if (call == "median" && !given.gives_arrays()) {
+      return number(
+          without_gil([&] { return detail::quantiles_of_all(operands[0], detail::the_median, {}, given.options)[0]; }));
+    }
+    std::optional<Operand> output;
+    if (!given.out.is_none() && !(output = borrowed(given.out, given, true))) return nb::none();
+    const bool rounds = output && detail::has_format(output->graph.type());
+    const std::optional<Graph> value =
+        value_of(call, operands, given, rounds ? std::optional(output->graph.type()) : std::nullopt, eps);
+    if (!value || (value->shape().empty() && !given.gives_arrays())) return nb::none();
+
+    nb::object result = output ? nb::borrow(given.out) : allocate(*value, first);
+    if (result.is_none()) return result;
+    if (!output) {
+      output = table.is_none() ? borrow_buffer(result, true) : borrow_quickly(table, result, std::nullopt);
+    } else if (!before_writing.is_none()) {
+      before_writing(result);
+    }
+    if (!output || output->graph.type() != value->type() || !std::ranges::equal(output->graph.shape(), value->shape()))
+      return nb::none();
+    without_gil([&] {
+      detail::assign(std::span(&output->graph, 1), std::span(&*value, 1),
+                     {given.options.stream, given.options.threads});
+      if (!given.stream) wait_for(*output, 0);
+    });
+    return result;
+  }
+
+  [[nodiscard]] nb::object allocate(const Graph& value, nb::handle first) const {
+    static const nb::handle device_of = PyUnicode_InternFromString("device");
+    // By keyword, PyTorch need not try the shape as a number.
+    static const nb::handle names = nb::make_tuple(nb::handle(PyUnicode_InternFromString("size")),
+                                                   nb::handle(PyUnicode_InternFromString("dtype")), device_of)
+                                        .release();
+    const nb::object dtype = dtypes[static_cast<std::size_t>(value.type())];
+    if (dtype.is_none()) return dtype;
+    const nb::object shape = tuple_of(value.shape());
+    if (table.is_none()) return empty(shape, dtype);
+    const nb::object device = first.attr(device_of);
+    const std::array arguments{shape.ptr(), dtype.ptr(), device.ptr()};
+    PyObject* const made = PyObject_Vectorcall(empty.ptr(), arguments.data(), 0, names.ptr());
+    if (made == nullptr) throw nb::python_error();
+    return nb::steal(made);
+  }
+};
+
+}  // namespace
+
+void bind_shortcut(nb::module_& module) {
+  nb::class_<Shortcut>(module, "Shortcut")
+      .def(
+          "__init__",
+          [](Shortcut* self, const nb::dict& taken, const nb::tuple& kinds, const nb::dict& dtypes,
+             const nb::object& empty, const nb::object& table, const nb::object& stream_kind,
+             const nb::object& before_gpu, const nb::object& before_writing) {
+            nb::list in_order;
+            for (const auto& traits : detail::type_table)
+              in_order.append(dtypes.get(nb::cast(traits.name), nb::none()));
+            new (self) Shortcut{taken, kinds, in_order, empty, table, stream_kind, before_gpu, before_writing};
+          },
+          nb::arg("taken"), nb::arg("kinds"), nb::arg("dtypes"), nb::arg("empty"), nb::arg("table") = nb::none(),
+          nb::arg("stream_kind") = nb::none(), nb::arg("before_gpu") = nb::none(),
+          nb::arg("before_writing") = nb::none())
+      .def("run", &Shortcut::run);
+}
+
+}  // namespace vexact::python
