@@ -11,6 +11,9 @@ set_target_properties(vexact_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VI
 target_compile_options(vexact_core PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition;-fopenmp-simd>"
                                            $<$<CONFIG:Sanitize>:-O1>)
 vexact_precompile(vexact_core)
+# Otherwise GCC works out apart what a clamped argument gives, and choosing that costs `erf` and `tanh` a quarter of their time.
+set_source_files_properties(cpu/functions.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre;-fno-thread-jumps>")
 
 if(VEXACT_HAS_CUDA)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
@@ -21,7 +24,7 @@ if(VEXACT_HAS_CUDA)
   file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} core/exact/*.hpp core/functions/*.hpp
        core/*/portable_*.hpp)
   list(APPEND embedded ${folders} ../include/vexact/detail/names.hpp)
-  foreach(name convert differences elementwise extremes finish floats pairs portable work)
+  foreach(name convert differences division elementwise extremes finish floats pairs portable work)
     list(APPEND embedded core/${name}.hpp)
   endforeach()
   add_custom_command(

@@ -50,6 +50,7 @@ void Blocks::make_room() {
 
 bool Blocks::next_through_room(Block& block, int limit) {
   const int sweeps = block.sweeps;
+  if (room_) limit = std::min(limit, tuning::enclose_block);
   do {
     block.sweeps = sweeps;
     if (!(source_.in_place ? next_in_place(block, limit) : evaluate(block, limit))) return false;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/request.hpp"
+#include "cpu/attempts.hpp"
 #include "cpu/evaluator.hpp"
 #include "cpu/threads.hpp"
 #include "cpu/tuning.hpp"
@@ -134,6 +135,7 @@ class Blocks {
 
   /// The anchors that the first pass over the last result ended with, of the sum and the products; or 0.
   std::array<f64, 2> anchors{};
+  Attempts attempts;
 
  private:
   /// For blocks from which elements are left out.

@@ -18,6 +18,7 @@
 #include "cpu/extremes-inl.hpp"
 #include "cpu/specials-inl.hpp"
 #include "cpu/sweep-inl.hpp"
+#include "cpu/unrounded-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
@@ -122,7 +123,7 @@ class AnchoredSum {
   static f64 raise_anchor(f64 anchor, Block block) {
     LargestTerm<f64, Terms> largest;
     sweep<f64>(block, largest);
-    constexpr int turns = tuning::enclose_block / Group<f64>::size;
+    const int turns = greater_of(block.size, tuning::enclose_block) / Group<f64>::size;
     const f64 room = greater_of(largest.value() * (turns * 0x1p7), 0x1p-900);
     if (!(room < 0x1p1020)) return std::numeric_limits<f64>::quiet_NaN();
     return greater_of(anchor, bit_cast<f64>(bit_cast<u64>(room) & format_of<f64>().infinity) * (1 + 0x1p-5));
@@ -240,6 +241,23 @@ HWY_NOINLINE void go_on_without_sums(Blocks& blocks, Block block, Estimate& esti
   estimate.skipped += blocks.skipped();
 }
 
+/// False if the block's sum has to be bounded.
+template <class T>
+HWY_INLINE bool add_unrounded(ErrorBudget& budget, Block& block) {
+  using Sum = Unrounded<T, Work::sum>;
+  struct {
+    f64 head[1];
+    f64 tail[1];
+  } total;
+  const bool succeeded = block.size >= lanes<f64> && block.from->attempts.succeed(&total, [&]() HWY_ATTR {
+    Sum sum;
+    sum.add(block);
+    sum.store_joined(total, 0);
+  });
+  if (succeeded) add_block(budget, Sum::exact_at(total, 0));
+  return succeeded;
+}
+
 template <class T, Work Kept>
 void enclose_blocks(Blocks& blocks, Estimate& estimate) {
   constexpr bool beside_squares = same_type<T, f32> && Kept == Work::stats;
@@ -257,8 +275,11 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
   bool borrowed =
       same_type<T, f64> && (sum_anchor > 0 || !needs_sum(Kept)) && (products_anchor > 0 || !needs_products(Kept));
   bool measure = !borrowed;
-  for (Block block; blocks.next(block, tuning::enclose_block); measure = false) {
-    for (;; measure = true) {
+  const auto longest = [&] {
+    return Kept == Work::sum && blocks.attempts.is_hopeful() ? tuning::unrounded_block : tuning::enclose_block;
+  };
+  for (Block block; blocks.next(block, longest());) {
+    for (const bool done = Kept == Work::sum && add_unrounded<T>(estimate.sum, block); !done; measure = true) {
       if (measure) {
         sum_anchor = Sum::raise_anchor(sum_anchor, block);
         products_anchor = Products::raise_anchor(products_anchor, block);
@@ -277,6 +298,7 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
         }
         products.add_to(estimate.products, block);
         limits.update(estimate.extremes, block);
+        measure = false;
         break;
       }
       if (measure) {

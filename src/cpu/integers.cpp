@@ -71,6 +71,19 @@ const IntegerLoops* integer_loops(int width) {
   return width == 1 ? &loops_of<i8> : (width == 2 ? &loops_of<i16> : (width == 4 ? &loops_of<i32> : &loops_of<i64>));
 }
 
+/// The first place that has a true bool, which is any byte but zero, or else a false one; or `count`.
+int place_of_truth(const u8* x, int count, bool truth) {
+  const Tag<u8> tag;
+  int i = 0;
+  for (; i + lanes<u8> <= count; i += lanes<u8>) {
+    const auto zeros = hn::Eq(hn::LoadU(tag, x + i), hn::Zero(tag));
+    const auto found = hn::FindFirstTrue(tag, truth ? hn::Not(zeros) : zeros);
+    if (found >= 0) return i + static_cast<int>(found);
+  }
+  while (i < count && (x[i] != 0) != truth) ++i;
+  return i;
+}
+
 /// In halves, which a block cannot overflow, so that the loop vectorises.
 i128 sum_of_flipped(const Block& block, i64 flip) {
   const auto* const x = static_cast<const i64*>(block.x);
@@ -108,6 +121,7 @@ HWY_AFTER_NAMESPACE();
 namespace vexact::detail::cpu {
 
 HWY_EXPORT(integer_loops);
+HWY_EXPORT(place_of_truth);
 HWY_EXPORT(sum_of_flipped);
 HWY_EXPORT(add_small_products);
 
@@ -129,7 +143,7 @@ struct Integers {
   [[nodiscard]] i64 wide_key(i64 key, int side) const {
     if (width == 8) return key;
     const i64 inversion = side == 0 ? -1 : 0;
-    const i64 value = (key ^ inversion) - sign;
+    const i64 value = is_bool ? ((key ^ inversion) != sign ? 1 : 0) : (key ^ inversion) - sign;
     return (wide == Type::f32 ? key_of(static_cast<f32>(value)) : key_of(static_cast<f64>(value))) ^ inversion;
   }
 
@@ -203,15 +217,17 @@ class NarrowLanes final : public Lanes {
  private:
   /// The first false is the minimum and the first true the maximum. Without one, all are equal.
   void add_rows_of_bools(const Panel& panel) {
-    for (int row = 0; row < panel.rows; ++row, ++rows_) {
-      for (int side = 0; side < 2; ++side) {
-        if (!needs_.extreme[side]) continue;
-        const int place = integers_.loops.find(row_of(panel, row), panel.count, side);
-        const int value = place < panel.count ? side : 1 - side;
-        found.extreme[side].key[rows_] = integers_.wide_key(value ^ integers_.flip(side), side);
-        found.extreme[side].index[rows_] = place < panel.count ? place : 0;
+    const auto find = HWY_DYNAMIC_DISPATCH(place_of_truth);
+    for (int side = 0; side < 2; ++side) {
+      const std::array keys{integers_.wide_key(integers_.flip(side), side),
+                            integers_.wide_key(1 ^ integers_.flip(side), side)};
+      for (int row = 0; needs_.extreme[side] && row < panel.rows; ++row) {
+        const int place = find(static_cast<const u8*>(panel.x) + row * panel.x_pitch, panel.count, side != 0);
+        found.extreme[side].key[rows_ + row] = keys[place < panel.count ? side : 1 - side];
+        found.extreme[side].index[rows_ + row] = place < panel.count ? place : 0;
       }
     }
+    rows_ += panel.rows;
   }
 
   [[nodiscard]] const void* row_of(const Panel& panel, int row) const {

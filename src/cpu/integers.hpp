@@ -31,7 +31,7 @@ void find_integer_extremes(Blocks& blocks, Extremes& extremes);
 void total_integers(Blocks& blocks, Work work, Totals& totals);
 void find_integer_distance(Blocks& blocks, Distance& distance);
 
-/// For the extremes of panels that have not been widened. Those of columns get no indices.
+/// For the extremes of panels that have not been widened. Those of columns get no indices. Bools need not be 0 or 1.
 std::unique_ptr<Lanes> make_narrow_lanes(const Request& request, const Needs& needs);
 
 }  // namespace vexact::detail::cpu

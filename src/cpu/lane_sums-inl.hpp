@@ -12,6 +12,7 @@
 
 #include "cpu/lanes.hpp"
 #include "cpu/sweep-inl.hpp"
+#include "cpu/unrounded-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
@@ -49,10 +50,14 @@ struct Occupied {
 };
 
 /// A block of terms for each lane, summed with no regard yet to the error. f32 has no tails.
-template <class T>
-struct alignas(64) RunningSums {
+struct alignas(64) PlainSums {
   PerLane<f64> head;
   PerLane<f64> tail;
+};
+
+/// The same, with what it takes to bound the error.
+template <class T>
+struct RunningSums : PlainSums {
   Occupied<T> operand[2];
 };
 
@@ -102,12 +107,18 @@ HWY_INLINE hn::TFromV<V> across(V vector) {
 constexpr bool are_squares(Work terms) { return has(terms, Work::squares); }
 constexpr bool finds_unit(Work terms) { return terms != Work::squares; }
 constexpr bool joins_bits(Work terms) { return finds_unit(terms) && terms != Work::sum; }
+/// Squares of f32 cannot overflow, so their sum tells of NaNs and infinities by itself.
+template <class T>
+constexpr bool finds_largest(Work terms) {
+  return same_type<T, f64> || terms != Work::squares;
+}
 
 /// A group's worth of `RunningSums`, in registers.
 template <class T, Work Terms>
 class Strip {
  public:
-  static constexpr int size = Group<T>::size;
+  using Turn = Group<T>;
+  static constexpr int size = Turn::size;
 
   HWY_INLINE Strip() {
     for (int i = 0; i < chains; ++i) head_[i] = tail_[i] = hn::Zero(Tag<f64>());
@@ -151,6 +162,8 @@ class Strip {
     }
   }
 
+  HWY_INLINE void add(Block& block) { sweep<T>(block, *this); }
+
   HWY_INLINE void store(RunningSums<T>& sums, int lane) const {
     for (int i = 0; i < chains; ++i) {
       hn::StoreU(head_[i], Tag<f64>(), sums.head + lane + i * lanes<f64>);
@@ -186,7 +199,8 @@ class Strip {
   using Whole = Tag<Bits<T>>;
   static constexpr int chains = Group<T>::chains;
   static constexpr int vectors = Group<T>::vectors;
-  static constexpr int operands = Terms == Work::products ? 2 : 1;
+  static constexpr int operands = Terms == Work::products ? 2 : (finds_largest<T>(Terms) ? 1 : 0);
+  static constexpr int words = std::max(operands * vectors, 1);
   static constexpr bool has_tail = same_type<T, f64>;
 
   /// `two_sum`: adds to the head, and gives what that rounded away.
@@ -222,9 +236,9 @@ class Strip {
 
   Vec<f64> head_[chains];
   Vec<f64> tail_[chains];
-  hn::Vec<Whole> largest_[operands * vectors];
-  hn::Vec<Whole> smallest_[operands * vectors];
-  hn::Vec<Whole> joined_[operands * vectors];
+  hn::Vec<Whole> largest_[words];
+  hn::Vec<Whole> smallest_[words];
+  hn::Vec<Whole> joined_[words];
 };
 
 /// The bytes from an element to one that will soon be read: further along a wide row, or else in the next panel.
@@ -233,10 +247,10 @@ i64 ahead_of(const Panel& panel, i64 pitch) {
   return panel.count > tuning::few_lanes ? tuning::column_prefetch_bytes : panel.rows * pitch * i64{sizeof(T)};
 }
 
-/// Adds each column to its lane, which starts from nothing if it is `fresh`.
-template <class T, Work Terms>
-HWY_NOINLINE void sum_columns(Panel panel, RunningSums<T>& sums, bool fresh) {
-  using Part = Strip<T, Terms>;
+/// Adds each column to what its lane held `before`, or to nothing if that is null. It may be `sums` itself.
+template <class T, Work Terms, template <class, Work> class Kind, class Sums>
+HWY_NOINLINE void sum_columns(Panel panel, const Sums* before, Sums& sums) {
+  using Part = Kind<T, Terms>;
   HWY_ALIGN T padded[2][tuning::most_panel_rows * Part::size];
   if (panel.count < Part::size) {
     for (int i = 0; i < 2; ++i) {
@@ -252,7 +266,7 @@ HWY_NOINLINE void sum_columns(Panel panel, RunningSums<T>& sums, bool fresh) {
   // work in those that they share.
   const int last = panel.count - Part::size;
   Part last_strip;
-  if (!fresh) last_strip.load(sums, last);
+  if (before != nullptr) last_strip.load(*before, last);
   const i64 x_ahead = ahead_of<T>(panel, panel.x_pitch);
   const i64 y_ahead = ahead_of<T>(panel, panel.y_pitch);
   for (int next = 0; next < panel.count; next += Part::size) {
@@ -260,13 +274,13 @@ HWY_NOINLINE void sum_columns(Panel panel, RunningSums<T>& sums, bool fresh) {
     Part strip;
     if (lane == last) {
       strip = last_strip;
-    } else if (!fresh) {
-      strip.load(sums, lane);
+    } else if (before != nullptr) {
+      strip.load(*before, lane);
     }
     const T* x = static_cast<const T*>(panel.x) + lane;
     const T* y = static_cast<const T*>(panel.y) + lane;
     for (int row = 0; row < panel.rows; ++row) {
-      const Group<T> group{x + row * panel.x_pitch, y + row * panel.y_pitch, nullptr};
+      const typename Part::Turn group{x + row * panel.x_pitch, y + row * panel.y_pitch, nullptr};
       prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.x) + x_ahead);
       if (Terms == Work::products)
         prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.y) + y_ahead);
@@ -276,9 +290,9 @@ HWY_NOINLINE void sum_columns(Panel panel, RunningSums<T>& sums, bool fresh) {
   }
 }
 
-/// Sums each row into a lane, from `first` on.
-template <class T, Work Terms>
-HWY_NOINLINE void sum_rows(Panel panel, RunningSums<T>& sums, int first) {
+/// Sums each row into a lane.
+template <class T, Work Terms, template <class, Work> class Kind, class Sums>
+HWY_NOINLINE void sum_rows(Panel panel, Sums& sums) {
   const i64 lead = tuning::prefetch_bytes();
   const i64 ahead =
       panel.x_pitch == panel.count ? lead : divide_up(lead, panel.count * sizeof(T)) * panel.x_pitch * sizeof(T);
@@ -287,21 +301,26 @@ HWY_NOINLINE void sum_rows(Panel panel, RunningSums<T>& sums, int first) {
     const T* y = Terms == Work::products ? static_cast<const T*>(panel.y) + row * panel.y_pitch : x;
     const auto address = reinterpret_cast<std::uintptr_t>(x);
     Block block{x, y, panel.count, address + ahead, reinterpret_cast<std::uintptr_t>(y) - address, 1, nullptr};
-    Strip<T, Terms> strip;
-    sweep<T>(block, strip);
-    strip.store_joined(sums, first + row);
+    Kind<T, Terms> strip;
+    strip.add(block);
+    strip.store_joined(sums, row);
   }
 }
 
 /// What has gone into each lane of a `RunningSums`.
 struct Load {
   int lanes;
+  /// The lane of the findings that the first of them goes to.
+  int first;
   /// At most so many terms, none of which went through more than `depth` additions to a head.
   int terms;
   int depth;
   /// No element has a finer unit: 1 for integers, and otherwise 0.
   f64 least_unit;
 };
+
+/// As `LaneSums::largest`, from a sum that cannot have overflowed.
+HWY_INLINE f64 unless_finite(f64 sum) { return is_finite(sum) ? 0 : magnitude(sum); }
 
 /// Bounds each lane's error, and sets `sums` to it or adds it to them.
 ///
@@ -323,10 +342,10 @@ HWY_NOINLINE void bound_sums(const RunningSums<T>& __restrict running, Load load
   const f64 depth = load.depth;
   for (int lane = 0; lane < load.lanes; ++lane) {
     f64 mass = are_squares(Terms) ? running.head[lane] : x.largest_at(lane) * terms;
-    f64 unit = x.largest[lane] == 0 ? std::numeric_limits<f64>::infinity() : 0;
+    f64 largest = finds_largest<T>(Terms) ? x.reported_at(lane) : unless_finite(mass);
+    f64 unit = (finds_largest<T>(Terms) ? x.largest[lane] == 0 : mass == 0) ? std::numeric_limits<f64>::infinity() : 0;
     if (finds_unit(Terms)) unit = x.template unit_at<joins_bits(Terms)>(lane);
     if (joins_bits(Terms)) unit *= y.template unit_at<true>(lane);
-    f64 largest = x.reported_at(lane);
     if (Terms == Work::products) {
       mass *= y.largest_at(lane);
       largest = larger(largest, y.reported_at(lane));
@@ -334,7 +353,17 @@ HWY_NOINLINE void bound_sums(const RunningSums<T>& __restrict running, Load load
     unit = greater_of(unit, load.least_unit);
     if (same_type<T, f64>) mass *= 2 * (depth + 1) * unit_roundoff;
     const f64 error = mass < unit * 0x1p53 ? 0 : mass * (depth * unit_roundoff) + 0x1p-1000;
-    sums.add<First>(lane, {running.head[lane], same_type<T, f64> ? running.tail[lane] : 0, error}, largest);
+    sums.add<First>(load.first + lane, {running.head[lane], same_type<T, f64> ? running.tail[lane] : 0, error},
+                    largest);
+  }
+}
+
+/// The same for sums that have no error.
+template <class T, bool First>
+HWY_NOINLINE void pass_on(const PlainSums& __restrict running, Load load, LaneSums& __restrict sums) {
+  for (int lane = 0; lane < load.lanes; ++lane) {
+    sums.add<First>(load.first + lane, Unrounded<T, Work::sum>::exact_at(running, lane),
+                    unless_finite(running.head[lane]));
   }
 }
 

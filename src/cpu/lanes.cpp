@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "cpu/attempts.hpp"
 #include "cpu/select.hpp"
 #include "cpu/targets.hpp"
 
@@ -37,8 +38,8 @@ struct alignas(64) WholeSums {
     }
   }
 
-  HWY_NOINLINE void add_rows(Panel panel, int lane) {
-    for (int row = 0; row < panel.rows; ++row, ++lane) {
+  HWY_NOINLINE void add_rows(Panel panel) {
+    for (int row = 0; row < panel.rows; ++row) {
       const u64* const x = static_cast<const u64*>(panel.x) + row * panel.x_pitch;
       u64 row_high = 0;
       u64 row_low = 0;
@@ -46,8 +47,8 @@ struct alignas(64) WholeSums {
         row_high += (x[i] ^ offset) >> 32;
         row_low += x[i] & 0xffffffff;
       }
-      high[lane] = row_high - panel.count * (offset >> 32);
-      low[lane] = row_low;
+      high[row] = row_high - panel.count * (offset >> 32);
+      low[row] = row_low;
     }
   }
 
@@ -55,10 +56,10 @@ struct alignas(64) WholeSums {
   static HWY_INLINE f64 exactly(u64 whole) { return bit_cast<f64>(whole + bit_cast<u64>(0x1.8p52)) - 0x1.8p52; }
 
   template <bool First>
-  HWY_NOINLINE void bound(int lanes, LaneSums& __restrict sums) const {
-    for (int lane = 0; lane < lanes; ++lane) {
+  HWY_NOINLINE void bound(Load load, LaneSums& __restrict sums) const {
+    for (int lane = 0; lane < load.lanes; ++lane) {
       const TwoSum sum = two_sum(exactly(high[lane]) * 0x1p32, exactly(low[lane]));
-      sums.add<First>(lane, {sum.rounded, sum.error, 0}, 0);
+      sums.add<First>(load.first + lane, {sum.rounded, sum.error, 0}, 0);
     }
   }
 
@@ -78,19 +79,12 @@ class LanesOf final : public Lanes {
 
   void add_columns(const Panel& given, i64 first_index, int index_step) override {
     if (lanes_ == 0) start_columns(given.count);
-    const bool fresh = load_.terms == 0;
-    if (fresh) load_.lanes = given.count;
-    load_.depth = load_.terms += given.rows;
-
     Panel panel = given;
     const bool thinned = leave_out(panel) && request_.counts_kept;
     if (thinned) count_skipped(panel.rows, panel.count);
-    if constexpr (is_real<T>) {
-      if (needs_.sum) sum_columns<T, Work::sum>(panel, sum_, fresh);
-    } else {
-      if (needs_.sum) sum_.add_columns(panel, fresh);
-    }
-    with_products([&]<Work Terms>() { sum_columns<Real, Terms>(as_real(panel), products_, fresh); });
+    if (!add_unrounded_columns(panel)) add_bounded_columns(panel);
+    if (load_.terms == 0) load_.lanes = panel.count;
+    load_.depth = load_.terms += panel.rows;
     for (int side = 0; side < 2; ++side) {
       if (!needs_.extreme[side]) continue;
       (this->*(thinned ? &LanesOf::search_columns<true> : &LanesOf::search_columns<false>))(panel, side, first_index,
@@ -108,12 +102,12 @@ class LanesOf final : public Lanes {
       for (int i = 0, size = thinned ? panel.count : 0; i < size; ++i) count -= kept[i];
       found.skipped[lanes_ + row] = thinned ? panel.count - static_cast<int>(count) : 0;
     }
-    if constexpr (is_real<T>) {
-      if (needs_.sum) sum_rows<T, Work::sum>(panel, sum_, lanes_);
-    } else {
-      if (needs_.sum) sum_.add_rows(panel, lanes_);
-    }
-    with_products([&]<Work Terms>() { sum_rows<Real, Terms>(as_real(panel), products_, lanes_); });
+    is_unrounded_ = panel.count >= lanes<f64> && attempt(unrounded_[latest_], [&]<Work Terms>() {
+                      sum_rows<Real, Terms, Unrounded>(panel, unrounded_[latest_]);
+                    });
+    if (!is_unrounded_) add_bounded_rows(panel);
+    load_ = {panel.rows, lanes_, panel.count, panel.count / Group<Real>::size + 6, load_.least_unit};
+    bound<true>();
     for (int side = 0; side < 2; ++side) {
       if (!needs_.extreme[side]) continue;
       if (thinned) {
@@ -122,13 +116,11 @@ class LanesOf final : public Lanes {
         greatest_in_rows(panel, keys<false>(panel, side), needs_.index, found.extreme[side], lanes_);
       }
     }
-    load_.lanes = lanes_ += panel.rows;
-    load_.terms = panel.count;
-    load_.depth = panel.count / Group<Real>::size + 6;
+    lanes_ += panel.rows;
   }
 
   void close() override {
-    if (load_.terms > 0) bound();
+    if (by_columns_ && load_.terms > 0) bound();
     for (int side = 0; side < 2 && by_columns_ && !needs_.index; ++side) {
       if (needs_.extreme[side]) std::copy_n(best_[side], lanes_, found.extreme[side].key);
     }
@@ -164,9 +156,56 @@ class LanesOf final : public Lanes {
     needs_.sum ? body.template operator()<Work::moments>() : body.template operator()<Work::squares>();
   }
 
+  /// Calls `body` with the kind of terms, if there is just one and it has a chance. True if nothing was rounded.
+  bool attempt(const PlainSums& result, const auto& body) {
+    if (!is_real<T> || needs_.sum == needs_.products) return false;
+    if (needs_.sum) return attempts_.succeed(&result, [&] { body.template operator()<Work::sum>(); });
+    if constexpr (same_type<T, f32>) {
+      const bool are_narrow = request_.is_pair() && size_of(request_.x_type) <= 2 && size_of(request_.y_type) <= 2;
+      return are_narrow && attempts_.succeed(&result, [&] { body.template operator()<Work::products>(); });
+    }
+    return false;
+  }
+
+  /// A failure must leave the sums as they were, so they go back and forth between two places.
+  bool add_unrounded_columns(const Panel& panel) {
+    if (load_.terms > 0 && !is_unrounded_) return false;
+    if (load_.terms > 0 && panel.count != load_.lanes) bound();
+    const PlainSums* const before = load_.terms > 0 ? &unrounded_[latest_] : nullptr;
+    PlainSums& after = unrounded_[1 - latest_];
+    if (attempt(after, [&]<Work Terms>() { sum_columns<Real, Terms, Unrounded>(panel, before, after); })) {
+      latest_ = 1 - latest_;
+      return is_unrounded_ = true;
+    }
+    if (before != nullptr) bound();
+    return is_unrounded_ = false;
+  }
+
+  void add_bounded_columns(const Panel& panel) {
+    const bool fresh = load_.terms == 0;
+    if constexpr (is_real<T>) {
+      if (needs_.sum) sum_columns<T, Work::sum, Strip>(panel, fresh ? nullptr : &sum_, sum_);
+    } else {
+      if (needs_.sum) sum_.add_columns(panel, fresh);
+    }
+    with_products([&]<Work Terms>() {
+      sum_columns<Real, Terms, Strip>(as_real(panel), fresh ? nullptr : &products_, products_);
+    });
+  }
+
+  void add_bounded_rows(const Panel& panel) {
+    if constexpr (is_real<T>) {
+      if (needs_.sum) sum_rows<T, Work::sum, Strip>(panel, sum_);
+    } else {
+      if (needs_.sum) sum_.add_rows(panel);
+    }
+    with_products([&]<Work Terms>() { sum_rows<Real, Terms, Strip>(as_real(panel), products_); });
+  }
+
   void start_columns(int count) {
     lanes_ = count;
     by_columns_ = true;
+    load_.first = load_.terms = 0;
     if (needs_.skipped) std::fill_n(found.skipped, count, 0);
     for (int side = 0; side < 2; ++side) {
       if (needs_.extreme[side] && needs_.index) {
@@ -243,10 +282,11 @@ class LanesOf final : public Lanes {
 
   template <bool First>
   void bound() {
+    if (is_unrounded_) return pass_on<Real, First>(unrounded_[latest_], load_, needs_.sum ? found.sum : found.products);
     if constexpr (is_real<T>) {
       if (needs_.sum) bound_sums<T, Work::sum, First>(sum_, load_, found.sum);
     } else {
-      if (needs_.sum) sum_.template bound<First>(load_.lanes, found.sum);
+      if (needs_.sum) sum_.template bound<First>(load_, found.sum);
     }
     with_products([&]<Work Terms>() { bound_sums<Real, Terms, First>(products_, load_, found.products); });
   }
@@ -263,7 +303,12 @@ class LanesOf final : public Lanes {
   bool bounded_ = false;
   bool by_columns_ = false;
   Load load_{};
+  Attempts attempts_;
+  /// Whether the running sums are in `unrounded_[latest_]`.
+  bool is_unrounded_ = false;
+  int latest_ = 0;
 
+  PlainSums unrounded_[2];
   Choose<is_real<T>, RunningSums<Real>, WholeSums> sum_;
   RunningSums<Real> products_;
   alignas(64) PerLane<Key> best_[2];

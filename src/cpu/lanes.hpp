@@ -57,8 +57,8 @@ struct LaneSums {
   PerLane<f64> head;
   PerLane<f64> tail;
   PerLane<f64> error;
-  /// No element has a greater magnitude. It is finite if they all are, and a NaN only if one is. 0 for a sum of
-  /// integers.
+  /// It is finite if all elements are, and a NaN only if one is. For the squares of a variance, no element has a
+  /// greater magnitude.
   PerLane<f64> largest;
 };
 

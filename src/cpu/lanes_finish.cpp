@@ -32,6 +32,9 @@ class Finisher {
     }
     if (work == Work::extremes) return finish_each<Work::extremes>(results, verdicts);
     const bool is_total = wanted_.reduction == Reduction::sum || wanted_.reduction == Reduction::dot;
+    if constexpr (sizeof(Word) == 4) {
+      if (is_total && own_sums().tail[count_ - 1] == 0 && round_heads(results)) return false;
+    }
     if (is_total && certify_values<true>(results)) return false;
     enclose_values();
     if (certify_values<false>(results)) return false;
@@ -128,6 +131,18 @@ class Finisher {
 
   [[nodiscard]] const LaneSums& own_sums() const {
     return needs_sum(work_for(wanted_.reduction)) ? found_.sum : found_.products;
+  }
+
+  /// True if every sum is just its head, as most short ones of f32 are. Then one conversion rounds it.
+  HWY_NOINLINE bool round_heads(u32* __restrict results) const {
+    const LaneSums& __restrict sums = own_sums();
+    u64 rest = 0;
+    for (int lane = 0, count = count_; lane < count; ++lane) {
+      const f64 head = sums.head[lane];
+      results[lane] = static_cast<u32>(bits_in(Type::f32, head + 0.0));
+      rest |= bit_cast<u64>(sums.tail[lane]) | bit_cast<u64>(sums.error[lane]) | bit_cast<u64>(head - head);
+    }
+    return rest == 0;
   }
 
   /// If the sums are taken to be `Exact`, they are their own enclosures, and the two ends cost no more than one.

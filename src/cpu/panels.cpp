@@ -43,6 +43,10 @@ std::optional<Arrangement> Arrangement::of(const Request& request) {
   if (std::optional<Program> narrow = without_widening(request, found->program)) {
     found->program = std::move(*narrow);
     found->is_narrow = true;
+    int& result = found->program.results[0];
+    const Step& last = found->program.steps[result];
+    if (last.kind == Kind::apply && last.op == Op::logical_or && last.operands[0] == last.operands[1])
+      result = last.operands[0];
   }
   return found;
 }
@@ -78,7 +82,10 @@ void Panels::fold(i64 first, int count, Range band) {
 
 void Panels::fold_rows(i64 first, int count) {
   const auto length = static_cast<int>(arrangement_.length);
-  const int most = std::max((x_ != nullptr ? tuning::panel : evaluated_) / length, 1);
+  // One extreme of what is in place has no use for the cache.
+  const bool reads_once =
+      x_ != nullptr && request_.work == Work::extremes && request_.only_wanted && x_->is_contiguous();
+  const int most = reads_once ? count : std::max((x_ != nullptr ? tuning::panel : evaluated_) / length, 1);
   for (int row = 0; row < count; row += most) {
     lanes_->add_rows(read({(first + row) * length, length, std::min(most, count - row), length}));
   }
@@ -89,7 +96,9 @@ void Panels::fold_columns(i64 first, int count, Range band) {
   const i64 width = arrangement_.width;
   const i64 origin = first / width * arrangement_.length * width + first % width;
   // Narrow rows go several to one of the panel's, so that a result has as many lanes.
-  const i64 fitting = count == width ? std::min<i64>(tuning::few_lanes / count, (band.end - band.begin) / 8) : 1;
+  const i64 length = band.end - band.begin;
+  const int room = x_ != nullptr && length * count >= tuning::long_narrow_band ? tuning::most_lanes : tuning::few_lanes;
+  const i64 fitting = count == width ? std::min<i64>(room / count, length / 8) : 1;
   const auto shared = static_cast<int>(std::bit_floor<u64>(std::max<i64>(fitting, 1)));
   const int lanes = shared * count;
   const int most = std::min(tuning::most_panel_rows, (x_ != nullptr ? tuning::panel : 2 * evaluated_) / lanes);

@@ -12,10 +12,30 @@ namespace vexact::detail::cpu {
 void enclose(Blocks& blocks, Estimate& estimate);
 void total(Blocks& blocks, Work work, Totals& totals);
 
+/// Whether the extremes of a stretch are among its first few elements, for a NaN or for both bools. Finding that out
+/// takes far less than waking a thread. If so, it sets `all`.
+inline bool ends_early(const Source& source, Stretch stretch, Estimate& all) {
+  const Request& request = source.request;
+  if (request.work != Work::extremes || stretch.range.end - stretch.range.begin < tuning::elements_per_worker ||
+      request.masked || request.skip_nan || source.index || (source.plan != nullptr && source.plan->crossed)) {
+    return false;
+  }
+  Blocks blocks(source);
+  blocks.start(stretch.result, {stretch.range.begin, stretch.range.begin + tuning::first_look}, stretch.side);
+  Estimate first;
+  enclose(blocks, first);
+  const bool has_both =
+      request.x_type == Type::boolean && first.extremes.max.value != ~first.extremes.inverted_min.value;
+  if (!has_both && (first.specials & special::nan) == 0) return false;
+  all = first;
+  return true;
+}
+
 /// The two passes over a stretch, on as many threads as it is worth.
 inline Bounds enclose(const Source& source, const Stretch& stretch) {
   Estimate all;
-  fold_on_threads(source, stretch, all, [](Blocks& blocks, Estimate& part) { enclose(blocks, part); });
+  if (!ends_early(source, stretch, all))
+    fold_on_threads(source, stretch, all, [](Blocks& blocks, Estimate& part) { enclose(blocks, part); });
   return all.bounds();
 }
 

@@ -98,7 +98,7 @@ void assign_some_rows(const Plan& plan, Range rows) {
   if (rows.begin == rows.end) return;
   const auto length = static_cast<int>(plan.length);
   const bool in_lanes = (rows.end - rows.begin) * length > tuning::fused_tile && suits_lanes(plan);
-  const i64 elements = in_lanes ? i64{2} * tuning::evaluated_panel : tuning::fused_tile;
+  const i64 elements = in_lanes ? tuning::evaluated_panel : tuning::fused_tile;
   const auto most = static_cast<int>(std::clamp<i64>(elements / length, 1, rows.end - rows.begin));
   std::vector<Strided> outputs;
   for (const Layout& output : plan.outputs) {

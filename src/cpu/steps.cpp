@@ -25,8 +25,17 @@ HWY_INLINE void each(Result (*)(A), void* result, const void* a, const void*, co
 
 template <auto Function, class Result, class A>
 HWY_INLINE void each(Result (*)(A, A), void* result, const void* a, const void* b, const void*, int count) {
+  int first = 0;
+  // One vector to a turn would leave the commonest steps bound by their loop.
+  for (constexpr int turn = 4 * HWY_LANES(A); is_real<A> && first + turn <= count; first += turn) {
 #pragma omp simd
-  for (int i = 0; i < count; ++i) {
+    for (int i = 0; i < turn; ++i) {
+      (static_cast<Result*>(result) + first)[i] =
+          Function((static_cast<const A*>(a) + first)[i], (static_cast<const A*>(b) + first)[i]);
+    }
+  }
+#pragma omp simd
+  for (int i = first; i < count; ++i) {
     static_cast<Result*>(result)[i] = Function(static_cast<const A*>(a)[i], static_cast<const A*>(b)[i]);
   }
 }
@@ -49,6 +58,19 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<f32>;
 constexpr int floats = static_cast<int>(hn::MaxLanes(Floats()));
 
+/// GCC's own loop shuffles twice as much.
+template <>
+void loop<convert<f32, bf16>>(void* result, const void* a, const void*, const void*, int count) {
+  const hn::RebindToUnsigned<Floats> words;
+  int i = 0;
+#pragma GCC unroll 4
+  for (; i < count / floats * floats; i += floats) {
+    const auto halves = hn::LoadU(hn::Rebind<u16, Floats>(), static_cast<const u16*>(a) + i);
+    hn::StoreU(hn::ShiftLeft<16>(hn::PromoteTo(words, halves)), words, static_cast<u32*>(result) + i);
+  }
+  for (; i < count; ++i) static_cast<f32*>(result)[i] = widen(static_cast<const bf16*>(a)[i]);
+}
+
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
 // But no compiler finds the instructions for f16. They differ from `convert` only in quieting a signalling NaN.
 using Halves = hn::Rebind<hwy::float16_t, Floats>;
@@ -56,7 +78,8 @@ using Halves = hn::Rebind<hwy::float16_t, Floats>;
 template <>
 void loop<convert<f32, f16>>(void* result, const void* a, const void*, const void*, int count) {
   int i = 0;
-  for (; i + floats <= count; i += floats) {
+#pragma GCC unroll 4
+  for (; i < count / floats * floats; i += floats) {
     const auto halves = hn::LoadU(Halves(), static_cast<const hwy::float16_t*>(a) + i);
     hn::StoreU(hn::PromoteTo(Floats(), halves), Floats(), static_cast<f32*>(result) + i);
   }
@@ -147,14 +170,16 @@ HWY_INLINE To clamp_to(From x) {
 /// The same for f32, in a third of the instructions that GCC finds. With the NaNs gone, all targets agree.
 template <class To>
 void clamp_floats(void* result, const void* a, const void*, const void*, int count) {
-  const hn::Rebind<To, Floats> narrow;
+  constexpr int turn = 4 * floats;
   int i = 0;
-  for (; i + floats <= count; i += floats) {
-    const auto x = hn::LoadU(Floats(), static_cast<const f32*>(a) + i);
-    const auto inside =
-        hn::Clamp(hn::IfThenElseZero(hn::Eq(x, x), x), hn::Set(Floats(), lowest<To>), hn::Set(Floats(), highest<To>));
-    hn::StoreU(hn::DemoteTo(narrow, hn::ConvertTo(hn::RebindToSigned<Floats>(), inside)), narrow,
-               static_cast<To*>(result) + i);
+  for (; i + turn <= count; i += turn) {
+    HWY_ALIGN f32 inside[turn];
+    for (int k = 0; k < turn; k += floats) {
+      const auto x = hn::LoadU(Floats(), static_cast<const f32*>(a) + i + k);
+      const auto number = hn::IfThenElseZero(hn::Eq(x, x), x);
+      hn::Store(hn::Clamp(number, hn::Set(Floats(), lowest<To>), hn::Set(Floats(), highest<To>)), Floats(), inside + k);
+    }
+    for (int k = 0; k < turn; ++k) (static_cast<To*>(result) + i)[k] = static_cast<To>(static_cast<i32>(inside[k]));
   }
   for (; i < count; ++i) static_cast<To*>(result)[i] = clamp_to<To>(static_cast<const f32*>(a)[i]);
 }
@@ -165,6 +190,7 @@ void spread_words(void* tile, const void* of_rows, int rows, int length) {
     Word word;
     std::memcpy(&word, static_cast<const Word*>(of_rows) + row, sizeof word);
     Word* const to = static_cast<Word*>(tile) + i64{row} * length;
+#pragma GCC unroll 4
     for (int i = 0; i < length; ++i) to[i] = word;
   }
 }

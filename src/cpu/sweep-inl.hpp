@@ -138,9 +138,9 @@ HWY_INLINE void pad(T (&padded)[3][Size], const T* x, const T* y, int i, int cou
   }
 }
 
-/// Hands each group of the block, as a `Turn`, to every part's `add`.
-template <class T, class Turn = Group<T>, class... Part>
-HWY_INLINE void sweep(Block& block, Part&... parts) {
+/// Hands each whole group of the block, as a `Turn`, to every part's `add`, and says how many elements those have.
+template <class T, class Turn, class... Part>
+HWY_INLINE int sweep_whole_turns(Block& block, Part&... parts) {
   constexpr int size = Turn::size;
   constexpr int bytes = size * sizeof(T);
   const T* x = static_cast<const T*>(block.x);
@@ -157,10 +157,16 @@ HWY_INLINE void sweep(Block& block, Part&... parts) {
     (parts.add(Turn{x + i, y + i, x + i}), ...);
   }
   block.ahead = ahead;
-  if (i == count) return;
+  return i;
+}
 
-  HWY_ALIGN T padded[3][size];
-  pad<T>(padded, x, y, i, count);
+/// The same, and then what is left.
+template <class T, class Turn = Group<T>, class... Part>
+HWY_INLINE void sweep(Block& block, Part&... parts) {
+  const int done = sweep_whole_turns<T, Turn>(block, parts...);
+  if (done == block.size) return;
+  HWY_ALIGN T padded[3][Turn::size];
+  pad<T>(padded, static_cast<const T*>(block.x), static_cast<const T*>(block.y), done, block.size);
   (parts.add(Turn{padded[0], padded[1], padded[2]}), ...);
 }
 

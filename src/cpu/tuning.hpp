@@ -6,6 +6,8 @@ namespace vexact::detail::cpu::tuning {
 
 /// Waking a thread costs about as much as reducing this many elements.
 inline constexpr i64 elements_per_worker = i64{1} << 15;
+/// So many are looked at before that, if they could settle the call.
+inline constexpr i64 first_look = 64;
 /// A mistyped thread count must not exhaust the process.
 inline constexpr int max_workers = 1024;
 
@@ -19,6 +21,10 @@ inline constexpr i64 long_run = 256;
 inline constexpr int square_rows = 32;
 /// The first pass's block. A longer one spreads the cost of its horizontal sums, but widens the error bound.
 inline constexpr int enclose_block = 2048;
+/// A block that is tried with no bound is longer, to spread the cost of reading the flags.
+inline constexpr int unrounded_block = 8192;
+/// Where sums keep being rounded, all but one in this many are bounded at once.
+inline constexpr int longest_pause = 256;
 /// Extremes of integers are so little work that only a block this long hides the joining of a vector's lanes.
 inline constexpr int integer_block_bytes = 8192;
 /// Likewise, shorter rows of narrow integers are better widened.
@@ -38,6 +44,8 @@ inline constexpr int max_levels = 16;
 inline constexpr int most_lanes = 1024;
 /// ...and other batches only this many, which keeps all that is known of them in L1.
 inline constexpr int few_lanes = 256;
+/// Narrow columns with this many elements are spread over the most lanes too, which then pay for being merged.
+inline constexpr i64 long_narrow_band = i64{1} << 17;
 /// The most elements in a panel. Longer rows have nothing to gain from lanes.
 inline constexpr int panel = 8192;
 /// For products of 64 bits the kernels of one result are twice as quick, which pays for starting them much sooner.
@@ -68,7 +76,7 @@ inline constexpr i64 group_weight = 8;
 inline constexpr i64 elements_for_slot = 4;
 /// In a larger table than this, slots are fetched so many elements ahead.
 inline constexpr u64 cached_table_bytes = u64{1} << 19;
-inline constexpr int slots_ahead = 32;
+inline constexpr int slots_ahead = 96;
 /// Rows by key are sorted first if they have this many columns, since a table of them all would not stay in the cache.
 inline constexpr i64 sorted_columns = 16;
 /// The slots of a batch of segments, and so the most columns that are taken together.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "core/steps.hpp"
 #include "engine/assign.hpp"
 #include "engine/backends.hpp"
 #include "vexact/detail/promotion.hpp"
@@ -62,8 +63,7 @@ class Blocks {
                       static_cast<int>(depth)};
       call.right.transposed = !call.right.transposed;
       blas_.multiply(call, stages_.device, stages_.run.stream);
-      if (first > 0)
-        assign_unnamed({&sums, 1}, std::array{Graph::apply(Op::add, std::array{sums, later})}, stages_.run);
+      if (first > 0) assign_unnamed({&sums, 1}, std::array{step(Op::add, sums, later)}, stages_.run);
     }
     block.sums = {data_of(sums_), Type::f64, block.columns, 1, {}};
     static_cast<void>(backend_of(stages_.device).products().multiply(block, stages_.device, stages_.run, false));

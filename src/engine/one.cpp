@@ -100,6 +100,13 @@ std::array<Scalar, 2> find_largest(const Graph& x, const Options& options) {
   return {scalar_of(value, x.type()), scalar_of(place, Type::i64)};
 }
 
+std::array<Scalar, 2> find_range(const Graph& x, const Options& options) {
+  const Request request = request_for(std::span(&x, 1), nullptr, Work::extremes, false, options);
+  const auto [least, most] =
+      settled(request, std::array{Wanted{Reduction::min, x.type()}, Wanted{Reduction::max, x.type()}});
+  return {scalar_of(least, x.type()), scalar_of(most, x.type())};
+}
+
 Summary summarize(const Graph& x, std::optional<Type> as, const Options& options, const Graph* where) {
   return operation("stats", [&] {
     const Request request = request_for(std::span(&x, 1), where, Work::stats, true, options);

@@ -47,6 +47,9 @@ Summary summary_of(const std::array<Finished, most_wanted>& results, Type rounde
 /// `max` and `argmax`, from one pass.
 std::array<Scalar, 2> find_largest(const Graph& x, const Options& options);
 
+/// `min` and `max`, from one pass.
+std::array<Scalar, 2> find_range(const Graph& x, const Options& options);
+
 /// `max_abs_diff`.
 Scalar largest_difference(const Request& request);
 

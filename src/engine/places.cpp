@@ -41,9 +41,17 @@ Graph outside(const Graph& integers, i64 last) {
   return step(Op::logical_or, step(Op::less, wide, number(0)), step(Op::greater, wide, number(last)));
 }
 
+/// The usual case, in a quicker pass than that.
+bool all_within(const Graph& integers, i64 first, i64 last, const RunOptions& options) {
+  if (integers.size() == 0) return true;
+  const auto [least, most] = find_range(integers, {.stream = options.stream, .threads = options.threads});
+  return least.as<i64>() >= first && most.as<i64>() <= last;
+}
+
 }  // namespace
 
 void check_keys(const Graph& keys, i64 groups, const RunOptions& options) {
+  if (all_within(keys, lowest<i64>, groups - 1, options)) return;
   if (const auto place = first_place(step(Op::greater_equal, keys.cast(Type::i64), number(groups)), options)) {
     throw ValueError("the key " + cited(keys, *place, options) + " is out of range for " + std::to_string(groups) +
                      (groups == 1 ? " group" : " groups"));
@@ -70,6 +78,7 @@ void check_offsets(const Array& offsets, i64 length, const RunOptions& options) 
 }
 
 void check_indices(const Graph& indices, i64 length, const RunOptions& options) {
+  if (all_within(indices, 0, length - 1, options)) return;
   if (const std::optional<i64> place = first_place(outside(indices, length - 1), options)) {
     throw ValueError("take: the index " + cited(indices, *place, options) + " is out of range for an axis of " +
                      std::to_string(length) + " places");

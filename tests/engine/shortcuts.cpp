@@ -8,6 +8,7 @@
 #include "support/checks.hpp"
 #include "support/every_device.hpp"
 #include "support/question.hpp"
+#include "vexact/tensor.hpp"
 
 namespace vexact::test {
 namespace {
@@ -54,6 +55,41 @@ TEST(CpuShortcuts, BoolsThatChangeLateOrNever) {
                         Device::cpu()));
     const Shaped turned(Type::boolean, arrange({4, 9000}, {.order = {1, 0}}), values);
     for (const Shaped& each : {x, turned}) EXPECT_TRUE(answers({{min, max, argmin, argmax}, {each}}, Device::cpu()));
+  }
+}
+
+TEST(CpuShortcuts, AnyByteButZeroIsTrue) {
+  Random random(7);
+  std::vector<std::uint8_t> bytes(9 * 70L);
+  Values truths;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const bool is_zero =
+        i / 70 == 3 || i % 70 == 5 ? one_in(random, 2) && i % 70 != 5 : one_in(random, 40) != (i / 70 == 4);
+    bytes[i] = is_zero ? 0 : static_cast<std::uint8_t>(between(random, 1, 255));
+    truths.push_back(is_zero ? 0 : 1);
+  }
+  const std::array raw{Graph::dense(bytes.data(), Type::boolean, Device::cpu(), Shape{9, 70})};
+  const std::array plain{Shaped(Type::boolean, arrange({9, 70}), truths).on(Device::cpu())};
+  for (const detail::Reduction reduction : {min, max, argmin, argmax}) {
+    for (const std::int64_t axis : {0, 1}) {
+      const auto of = [&](const auto& x) {
+        return detail::tensor_of(Graph::reduce(reduction, x, {Shape{axis}}, {}, {}), Type::i64, Device::cpu());
+      };
+      EXPECT_TRUE(detail::compare(of(raw), of(plain), {}).equal()) << name_of(reduction) << axis;
+    }
+  }
+}
+
+TEST(CpuShortcuts, ALongArrayThatItsFirstElementsSettleOrJustDoNot) {
+  for (const std::int64_t place : {0, 63, 64}) {
+    for (const auto& [type, odd] : {std::pair<Type, Value>{Type::f32, NAN}, {Type::f16, NAN}, {Type::boolean, 0}}) {
+      Values values(40000, 1);
+      values[place] = values[39000] = odd;
+      for (const Style& style : {Style(), Style{.order = {1, 0}}}) {
+        EXPECT_TRUE(
+            answers({{min, max, argmin, argmax}, {Shaped(type, arrange({200, 200}, style), values)}}, Device::cpu()));
+      }
+    }
   }
 }
 

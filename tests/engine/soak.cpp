@@ -104,6 +104,7 @@ TEST(Steering, DefeatsTheFirstPassOfEveryReduction) {
       for (int round = 0; round < 40; ++round) {
         Column x{type, draw(random, Distribution::gaussian, type, 50)};
         Column y{type, draw(random, Distribution::gaussian, type, 50)};
+        x.values[0] = 0x1p-100L;  // or a plain sum might lose nothing
         steer_to_midpoint(random, reduction, type, 1, x, y);
         const std::array operands{place(type, x.values, {}), place(type, y.values, {})};
         detail::reduce(reduction, std::span(operands).first(reduction == dot ? 2 : 1), {}, {.ddof = 1});

@@ -48,6 +48,9 @@ double share_of(Precise precise, const Function& function, double x) {
   return error_of(value, precise.exponent, function, x) / bound;
 }
 
+double value_of(double estimate) { return estimate; }
+double value_of(NarrowEstimate estimate) { return estimate.value + double{estimate.value} * estimate.excess; }
+
 /// Stages hold their bounds between `low` and `high`. Outside, they give the result at the nearer of the two.
 template <class F>
 void check_stages(std::string_view name, double low, double high, double narrow_limit) {
@@ -69,7 +72,7 @@ void check_stages(std::string_view name, double low, double high, double narrow_
 
     const auto narrow = static_cast<float>(std::clamp(x, -narrow_limit, narrow_limit));
     if (F::known(narrow).sure || !reaches<F>(narrow) || (name == "log" && narrow == 1)) continue;
-    const double estimate = F::estimate(narrow);
+    const double estimate = value_of(F::estimate(narrow));
     note(0, share_of(Estimate{{estimate, 0}, narrow_error * std::abs(estimate), 0}, function, narrow), narrow);
   }
   for (int stage = 0; stage < 3; ++stage) {

@@ -40,14 +40,18 @@ VEXACT_PORTABLE f64 reciprocal(f64 x) {
 #endif
 }
 
-/// 1 / sqrt(x) within 2^-52, for a positive x in the range of f32. The seed has 22 bits, and the step triples them.
-template <class T>
-VEXACT_PORTABLE f64 inverse_root(T x) {
+/// 1 / sqrt(x) within 2^-22, for a positive x.
+VEXACT_PORTABLE f32 rough_inverse_root(f32 x) {
 #ifdef __CUDA_ARCH__
-  const f64 seed = rsqrtf(static_cast<f32>(x));
+  return rsqrtf(x);
 #else
-  const f64 seed = 1 / op::sqrt(static_cast<f32>(x));
+  return 1 / op::sqrt(x);
 #endif
+}
+
+/// The same within 2^-52, for an x in the range of f32. The step triples the seed's bits.
+VEXACT_PORTABLE f64 inverse_root(f64 x) {
+  const f64 seed = rough_inverse_root(static_cast<f32>(x));
   const f64 miss = fused(-x, seed * seed, 1);
   return fused(seed * miss, fused(miss, 0.375, 0.5), seed);
 }

@@ -3,7 +3,7 @@
 // From estimates to correctly rounded results. A function is a struct of:
 //
 //   known(x)        the results that take no work, for an x of either type. The rest may give anything for such an x.
-//   estimate(f32)   an f64 within `narrow_error`, relatively
+//   estimate(f32)   an f64 or a NarrowEstimate, within `narrow_error`, relatively
 //   estimate(f64)   an Estimate, which carries its own bound
 //   precise(f64)    the last resort: a Precise within 2^-180, relatively
 //
@@ -15,6 +15,12 @@
 namespace vexact::detail::functions {
 
 inline constexpr f64 narrow_error = 0x1p-40;
+
+/// value (1 + excess), where the excess is below 2^-21.
+struct NarrowEstimate {
+  f32 value;
+  f32 excess;
+};
 
 /// (value ± error) 2^exponent. The bound has room to spare for the roundings of `attempt`.
 struct Estimate {
@@ -50,6 +56,12 @@ VEXACT_PORTABLE Attempt<T> itself_if_tiny(T x) {
 VEXACT_PORTABLE Attempt<f32> attempt(f64 estimate) {
   const auto inner = static_cast<f32>(fused(estimate, -narrow_error, estimate));
   const auto outer = static_cast<f32>(fused(estimate, narrow_error, estimate));
+  return {inner, bit_cast<u32>(inner) == bit_cast<u32>(outer)};
+}
+
+VEXACT_PORTABLE Attempt<f32> attempt(NarrowEstimate estimate) {
+  const f32 inner = op::fma(estimate.value, estimate.excess - f32{narrow_error}, estimate.value);
+  const f32 outer = op::fma(estimate.value, estimate.excess + f32{narrow_error}, estimate.value);
   return {inner, bit_cast<u32>(inner) == bit_cast<u32>(outer)};
 }
 

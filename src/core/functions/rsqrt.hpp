@@ -13,7 +13,14 @@ struct Rsqrt {
     return {x == 0 ? pole : x > 0 ? 0 : not_a_number<T>(), !((x > 0) & is_finite(x))};
   }
 
-  static VEXACT_PORTABLE f64 estimate(f32 x) { return inverse_root(x); }
+  /// One of Newton's steps. `miss` is below 2^-21, and is rounded twice; what the step leaves out is 3/8 of its square.
+  /// That comes to 2^-42.
+  static VEXACT_PORTABLE NarrowEstimate estimate(f32 x) {
+    const f32 seed = rough_inverse_root(x);
+    const f32 root = x * seed;
+    const f32 miss = op::fma(-op::fma(x, seed, -root), seed, op::fma(-root, seed, 1.0F));
+    return {seed, miss / 2};
+  }
 
   /// x = m 4^k. One of Newton's steps, with the residual in pairs, squares the error of 2^-52.
   static VEXACT_PORTABLE Estimate estimate(f64 x) {

@@ -100,6 +100,7 @@ class Scanner {
     const u8* const where = dealt.where;
     auto sum = static_cast<T>(carry.is_negative() ? -carry.word_at(0) : carry.word_at(0));
     bool overflows = false;
+#pragma GCC unroll 4
     for (int i = 0; i < count; ++i) {
       overflows |= __builtin_add_overflow(sum, x[i] * T{where == nullptr || where[i] != 0}, &sum);
       static_cast<T*>(results)[i] = sum;

@@ -1,0 +1,101 @@
+// The sums that `Attempts` tries. Compiled once for each Highway target, hence the toggling guard.
+
+#if defined(VEXACT_CPU_UNROUNDED) == defined(HWY_TARGET_TOGGLE)
+#ifdef VEXACT_CPU_UNROUNDED
+#undef VEXACT_CPU_UNROUNDED
+#else
+#define VEXACT_CPU_UNROUNDED
+#endif
+
+#include "cpu/error_budget.hpp"
+#include "cpu/sweep-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace vexact::detail::cpu::HWY_NAMESPACE {
+
+/// Plain sums in f64, in which the terms have bits to spare. Those of f32 have 29. An f64 is cut in two, its upper 26
+/// bits going to the head and the rest to the tail. Products are of f32, and are worth trying only if those have been
+/// widened from 16 bits or fewer.
+///
+/// If no operation was inexact or invalid, a head that is not finite is what IEEE 754 makes of the terms, and is a NaN
+/// only if one of them is. An infinite f64 is invalid to cut.
+template <class T, Work Terms>
+class Unrounded {
+ public:
+  /// With so little else to do, it takes eight sums to hide the latency of narrow vectors.
+  using Turn = Group<T, same_type<T, f32> && lanes<f64> <= 4 ? 8 : 4>;
+  static constexpr int size = Turn::size;
+  static constexpr bool has_tail = same_type<T, f64>;
+  static_assert(Terms == Work::sum || (Terms == Work::products && !has_tail));
+
+  HWY_INLINE Unrounded() {
+#pragma GCC unroll 8  // or it is a slow memset
+    for (int i = 0; i < chains; ++i) head_[i] = tail_[i] = hn::Zero(Tag<f64>());
+  }
+
+  HWY_INLINE void add(const Turn& group) {
+    for (int i = 0; i < chains; ++i) add(i, widened(group.x, i), widened(group.y, i));
+  }
+
+  /// Of at least a vector's worth. Turns are long, so what is left of them goes vector by vector, unpadded.
+  HWY_INLINE void add(Block& block) {
+    const T* const x = static_cast<const T*>(block.x);
+    const T* const y = static_cast<const T*>(block.y);
+    int i = sweep_whole_turns<T, Turn>(block, *this);
+    for (; i + lanes<f64> <= block.size; i += lanes<f64>) {
+      add(0, widened(x + i, 0), widened(y + i, 0));
+    }
+    if (i == block.size) return;
+    const int last = block.size - lanes<f64>;
+    const auto seen = hn::FirstN(Tag<f64>(), i - last);
+    add(2, hn::IfThenZeroElse(seen, widened(x + last, 0)), hn::IfThenZeroElse(seen, widened(y + last, 0)));
+  }
+
+  /// `sums` has an array of heads, and one of tails.
+  HWY_INLINE void load(const auto& sums, int lane) {
+    for (int i = 0; i < chains; ++i) {
+      head_[i] = whole_vector(sums.head + lane, i);
+      if (has_tail) tail_[i] = whole_vector(sums.tail + lane, i);
+    }
+  }
+
+  HWY_INLINE void store(auto& sums, int lane) const {
+    for (int i = 0; i < chains; ++i) {
+      hn::StoreU(head_[i], Tag<f64>(), sums.head + lane + i * lanes<f64>);
+      if (has_tail) hn::StoreU(tail_[i], Tag<f64>(), sums.tail + lane + i * lanes<f64>);
+    }
+  }
+
+  HWY_INLINE void store_joined(auto& sums, int lane) const {
+    sums.head[lane] = sum_of(head_);
+    if (has_tail) sums.tail[lane] = sum_of(tail_);
+  }
+
+  /// What was stored for a lane, with its tail as small as can be.
+  static HWY_INLINE ErrorBudget exact_at(const auto& sums, int lane) {
+    if (!has_tail) return {sums.head[lane], 0, 0};
+    const TwoSum sum = two_sum(sums.head[lane], sums.tail[lane]);
+    return {sum.rounded, sum.error, 0};
+  }
+
+ private:
+  static constexpr int chains = Turn::chains;
+
+  HWY_INLINE void add(int chain, Vec<f64> x, Vec<f64> y) {
+    if constexpr (has_tail) {
+      const Vec<f64> upper = hn::And(x, hn::BitCast(Tag<f64>(), hn::Set(Tag<u64>(), ~u64{0} << 27)));
+      head_[chain] = hn::Add(head_[chain], upper);
+      tail_[chain] = hn::Add(tail_[chain], subtract_on_multiplier(x, upper));
+    } else {
+      head_[chain] = Terms == Work::sum ? add_on_multiplier(head_[chain], x) : hn::MulAdd(x, y, head_[chain]);
+    }
+  }
+
+  Vec<f64> head_[chains];
+  Vec<f64> tail_[chains];
+};
+
+}  // namespace vexact::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
