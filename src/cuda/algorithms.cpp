@@ -28,13 +28,17 @@ Algorithm by_blocks(Pass pass) {
   return {joined_text("ByBlocks<Compare<", pass.actual, ", Source::ordered>>"), "differences"};
 }
 
-Algorithm by_teams(Work work) { return {joined_text("ByTeams<", work, ">"), "by_teams", team_block_threads}; }
+Algorithm by_teams(Work work, Type wide) {
+  // Headed sums spill with 64 registers.
+  return {joined_text("ByTeams<", work, ">"), "by_teams", team_block_threads,
+          wide == Type::f64 && work != Work::extremes ? 768 : 1024};
+}
 
 Algorithm by_columns(Work work, Type wide, int packs, bool banded) {
   // Several folds and their loads need more than the usual 64 registers, and fewer threads leave fewer bands to join.
   const bool is_heavy = !banded || work == Work::stats || (wide != Type::f32 && work != Work::extremes);
-  return {joined_text("ByColumns<", work, ", ", packs, ", ", banded, ">"), "by_columns", team_block_threads,
-          is_heavy ? 512 : 768};
+  const int resident = !is_heavy ? 768 : (banded && work == Work::sum ? 640 : 512);
+  return {joined_text("ByColumns<", work, ", ", packs, ", ", banded, ">"), "by_columns", team_block_threads, resident};
 }
 
 Algorithm join_bands(Work work, bool by_block) {
@@ -45,8 +49,8 @@ Algorithm join_bands(Work work, bool by_block) {
 Algorithm by_groups(Work work, Type wide, const UnitKind& units) {
   const bool is_light = wide == Type::f32 && work != Work::stats && !is_paired(work);
   const int resident = units.across ? (is_light ? 512 : 384) : (is_light ? 768 : 640);
-  return {joined_text("ByGroups<", work, ", ", name_of(units), ", ", units.across, ">"), "by_groups",
-          team_block_threads, resident};
+  return {joined_text("ByGroups<", work, ", ", name_of(units), ", ", units.across, ", ", units.are_tiny, ">"),
+          "by_groups", team_block_threads, resident};
 }
 
 Algorithm join_groups(Work work, const UnitKind& units) {
@@ -67,7 +71,7 @@ Algorithm finish_keys(Work work) { return {joined_text("FinishKeys<", work, ">")
 Algorithm assignment(const Source& source) {
   if (source.row_lanes == 0) return {"Assign", "sweep", source.threads};
   // A row and its weights are more than 64 registers, which small blocks can have with little loss.
-  return {"ByRows", "by_rows", source.threads, source.threads <= 128 ? 768 : 1024};
+  return {"ByRows", "by_rows", source.threads, source.threads <= 128 ? 640 : 1024};
 }
 
 }  // namespace vexact::detail::cuda

@@ -19,7 +19,7 @@ struct Pass {
 };
 
 Algorithm by_blocks(Pass pass);
-Algorithm by_teams(Work work);
+Algorithm by_teams(Work work, Type wide);
 Algorithm by_columns(Work work, Type wide, int packs, bool banded);
 Algorithm join_bands(Work work, bool by_block);
 
@@ -30,6 +30,8 @@ struct UnitKind {
   bool sorted;
   bool across;
   bool one_strip = false;
+  /// Groups have only a few elements, on average.
+  bool are_tiny = false;
 };
 
 Algorithm by_groups(Work work, Type wide, const UnitKind& units);

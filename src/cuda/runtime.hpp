@@ -96,7 +96,7 @@ class StreamBuffer {
     std::uint8_t stamp;
     /// Whether the content is as promised.
     bool is_ready;
-    /// The stream that had it last, and the end of its use there.
+    /// The stream that had it last, and the end of its use there; or null, if no other stream can have it.
     unsigned long long stream_id;
     cudaEvent_t released;
   };

@@ -84,13 +84,13 @@ void enqueue_by_teams(const Request& request, const Source& source, Launch launc
   const i64 most = request.planned().crossed ? tuning::crossed_lanes : warp_threads;
   launch.team_bits = bits_of_team(std::min(most, divide_up(request.finish.length, source.turn())));
   launch.sweep = source.sweep(1 << launch.team_bits);
-  Kernel(source, by_teams(request.work), request.device)
+  Kernel(source, by_teams(request.work, request.x_wide), request.device)
       .enqueue(blocks_for_teams(launch), 1, launch, request.run.stream);
 }
 
 void enqueue_join(const Request& request, const Source& source, Launch launch) {
   if (launch.bands <= tuning::most_bands_for_team && request.finish.length < tuning::long_row) {
-    launch.team_bits = bits_of_team(divide_up(launch.bands, 4));
+    launch.team_bits = bits_of_team(launch.bands);
     Kernel(source, join_bands(request.work, false), request.device)
         .enqueue(blocks_for_teams(launch), 1, launch, request.run.stream);
     return;
@@ -104,9 +104,6 @@ void enqueue_by_columns(const Request& request, Launch launch) {
   const Plan& plan = request.planned();
   const int folds = pack_bytes / size_of(request.x_wide);
   const Source source(request, Source::Across{folds});
-  const auto algorithm = [&](bool banded) {
-    return by_columns(request.work, request.x_wide, folds / source.width, banded);
-  };
 
   // Lanes lie abreast as far as memory runs on, and further if there are too few rows for the rest.
   const i64 most_deep = std::max<i64>(plan.length / source.unroll, 1);
@@ -115,13 +112,18 @@ void enqueue_by_columns(const Request& request, Launch launch) {
   launch.sweep.length = plan.length;
   const i64 strips = divide_up(plan.results, folds << launch.team_bits);
   launch.strips = Divisor::of(strips);
-  const i64 warps = i64{properties(request.device).multiprocessors} * algorithm(true).resident / warp_threads;
-  const i64 most_bands = most_deep / (warp_threads >> launch.team_bits) / tuning::turns_for_band;
-  launch.bands = std::max<i64>(std::min(warps / strips, most_bands), 1);
+  const auto algorithm = [&](bool banded) {
+    return by_columns(request.work, request.x_wide, folds / source.width, banded);
+  };
+  const i64 wave = i64{properties(request.device).multiprocessors} * algorithm(true).resident / team_block_threads;
+  const i64 most_bands = most_deep / (team_block_threads >> launch.team_bits) / tuning::turns_for_band;
+  launch.bands = std::max<i64>(std::min(wave / strips, most_bands), 1);
+  // Even one band has four times the threads, and so is worth a join if warps would not fill half a wave.
+  const bool banded = most_bands > 0 && strips * 2 <= wave * (team_block_threads / warp_threads);
 
-  const Kernel kernel(source, algorithm(launch.bands > 1), request.device);
-  const i64 blocks = divide_up(strips * launch.bands, team_block_threads / warp_threads);
-  if (launch.bands == 1) return kernel.enqueue(blocks, 1, launch, request.run.stream);
+  const Kernel kernel(source, algorithm(banded), request.device);
+  const i64 blocks = banded ? strips * launch.bands : divide_up(strips, team_block_threads / warp_threads);
+  if (!banded) return kernel.enqueue(blocks, 1, launch, request.run.stream);
   const StreamBuffer partials(launch.bands * plan.results *
                                   band_bytes(request.work, size_of(request.x_wide), request.masked || request.skip_nan),
                               request.device, request.run.stream);

@@ -77,6 +77,9 @@ class RowWriter {
       std::string name(name_of(step.op));
       name[0] = static_cast<char>(name[0] - 'a' + 'A');
       code_.add("    functions::round_each<functions::", name, ">(v", step.operands[0], ", v", number, ");\n");
+    } else if (const int divisor = shared_divisor(step); divisor >= 0) {
+      close(loop);
+      code_.add("    divide_each(v", step.operands[0], ", v", divisor, ", v", number, ");\n");
     } else if (input == nullptr) {
       add_value(of_elements ? loop.add("      v", number, "[k] = ") : code_, program_, step, words_);
       (of_elements ? loop : code_).add(";\n");
@@ -89,6 +92,14 @@ class RowWriter {
       add_address(code_.add("scalar_at<", step.type, ">("), words_, *input);
       code_.add(");\n");
     }
+  }
+
+  /// If the step divides elements of f32 by their row's value, that value's step; or else -1.
+  [[nodiscard]] int shared_divisor(const Step& step) const {
+    if (step.kind != Kind::apply || step.op != Op::divide || step.type != Type::f32) return -1;
+    const Step& divisor = program_.steps[step.operands[1]];
+    const bool is_shared = divisor.kind == Kind::spread && program_.steps[step.operands[0]].level == Level::element;
+    return is_shared ? divisor.operands[0] : -1;
   }
 
   void write_fold(std::size_t number) {

@@ -22,6 +22,9 @@ constexpr std::size_t largest_kept = std::size_t{4} << 20;
 /// The most that the shelf keeps, and the pool: enough for the cells of a million keys.
 constexpr std::size_t kept_bytes = std::size_t{64} << 20;
 constexpr std::size_t pooled_bytes = std::size_t{256} << 20;
+/// So many of the smallest stay with the stream that first asked for them. That spares a short call a tenth of its
+/// time, which an event would take.
+constexpr int most_owned = 16;
 constexpr std::uint8_t last_stamp = 255;
 
 void* allocate(std::size_t bytes) {
@@ -46,7 +49,9 @@ class Shelf {
   bool take(Block& block) {
     const auto fits = [&](const Block& idle) { return idle.content == block.content && idle.bytes >= block.bytes; };
     const auto follows = [&](const Block& idle) { return fits(idle) && idle.stream_id == block.stream_id; };
-    const auto is_free = [&](const Block& idle) { return fits(idle) && has_happened(idle.released); };
+    const auto is_free = [&](const Block& idle) {
+      return fits(idle) && idle.released != nullptr && has_happened(idle.released);
+    };
     const std::scoped_lock lock(mutex_);
     auto found = std::ranges::find_if(idle_, follows);
     if (found == idle_.end()) found = std::ranges::find_if(idle_, is_free);
@@ -73,9 +78,13 @@ class Shelf {
     const std::size_t bytes = std::bit_ceil(std::max(block.bytes, smallest_kept));
     if (made_bytes_ + bytes > kept_bytes) return false;
     block.memory = allocate(bytes);
-    const cudaError_t status = cudaEventCreateWithFlags(&block.released, cudaEventDisableTiming);
-    if (status != cudaSuccess) cudaFree(block.memory);
-    check(status, "creating an event");
+    if (bytes == smallest_kept && owned_ < most_owned) {
+      ++owned_;
+    } else {
+      const cudaError_t status = cudaEventCreateWithFlags(&block.released, cudaEventDisableTiming);
+      if (status != cudaSuccess) cudaFree(block.memory);
+      check(status, "creating an event");
+    }
     block.bytes = bytes;
     made_bytes_ += bytes;
     return true;
@@ -84,6 +93,7 @@ class Shelf {
   std::mutex mutex_;
   std::vector<Block> idle_;
   std::size_t made_bytes_ = 0;
+  int owned_ = 0;
 };
 
 /// A pool of our own, because the default one hands its memory back at every synchronisation. A pool is the GPU's, not
@@ -185,7 +195,8 @@ void StreamBuffer::acquire(Device device) {
 void StreamBuffer::release() {
   switch (origin_) {
     case Origin::shelf:
-      if (cudaEventRecord(block_.released, stream_) == cudaSuccess) Shelf::current().put_back(block_);
+      if (block_.released == nullptr || cudaEventRecord(block_.released, stream_) == cudaSuccess)
+        Shelf::current().put_back(block_);
       break;
     case Origin::pool:
       cudaFreeAsync(block_.memory, stream_);

@@ -45,7 +45,7 @@ inline constexpr i64 few_rows = 1792;
 /// A band is at least this many turns of its threads.
 inline constexpr i64 turns_for_band = 4;
 /// More bands than this are joined by a block.
-inline constexpr i64 most_bands_for_team = 256;
+inline constexpr i64 most_bands_for_team = 64;
 
 /// What a thread keeps of a fused row, in the type that it is folded in, and the most threads of a block that share
 /// one.
@@ -59,6 +59,8 @@ inline constexpr int least_multiprocessors_for_clusters = 64;
 /// flight.
 inline constexpr i64 packed_group = 192;
 inline constexpr int ragged_unroll = 8;
+/// Up to this mean length, a lane takes several groups at once.
+inline constexpr i64 tiny_group = 5;
 /// Groups are cut into this many waves of tiles. Columns have fewer, since each of their tiles has many partial
 /// results.
 inline constexpr i64 tile_waves = 4;

@@ -165,5 +165,25 @@ TEST_P(ShapedCopies, AContainerIsViewedOnTheDeviceThatItIsGiven) {
   EXPECT_TRUE(throws<ValueError>("sum: mixed devices", [&] { sum(there, axes(0).where(view(host) > 0)); }));
 }
 
+VEXACT_SUITE(ColumnsOnGpu, gpu_only);
+
+/// On an H100 these have many bands, a few, one, and none.
+TEST_P(ColumnsOnGpu, OfAnyWidthHaveTheCpusBits) {
+  constexpr std::int64_t size = 1 << 24;
+  const Tensor<float> host(where(iota(size) == 77, 1e30F,
+                                 where(iota() == size / 2 + 77, -1e30F, cast<float>(sin(cast<double>(iota(size)))))));
+  const Tensor<float> there(host, device());
+  for (const std::int64_t width : {64, 4096, 65536, 1 << 20}) {
+    const auto sums = [&](const Tensor<float>& x) {
+      return Tensor(sum(view(x).reshape({-1, width}), axes(0))).to_host();
+    };
+    const auto spreads = [&](const Tensor<float>& x) {
+      return Tensor(stdev(view(x).reshape({-1, width}), axes(0))).to_host();
+    };
+    EXPECT_EQ(sums(there), sums(host)) << width;
+    EXPECT_EQ(spreads(there), spreads(host)) << width;
+  }
+}
+
 }  // namespace
 }  // namespace vexact::test

@@ -80,7 +80,7 @@ TEST(Compiling, EveryScheduleForManyResults) {
     const detail::Layout output{nullptr, results.type(), {{8, 1}}};
     const Request request(*results.node(), std::span(&wanted, 1), std::span(&output, 1), Device::cpu(), {});
     const Source across(request, Source::Across{2});
-    EXPECT_TRUE(compiles(code_of(Source(request, false), detail::cuda::by_teams(request.work))));
+    EXPECT_TRUE(compiles(code_of(Source(request, false), detail::cuda::by_teams(request.work, request.x_wide))));
     const bool banded = type != Type::f32;
     EXPECT_TRUE(compiles(code_of(across, detail::cuda::by_columns(request.work, request.x_wide, 1, banded))));
     EXPECT_TRUE(compiles(code_of(across, detail::cuda::join_bands(request.work, banded))));
@@ -105,6 +105,11 @@ TEST(Compiling, EveryScheduleForGroups) {
     const Source keyed(request_for(Reduction::mean, type, {16}), Source::Ragged::keyed);
     EXPECT_TRUE(compiles(code_of(keyed, by_keys(Work::sum, true))));
     EXPECT_TRUE(compiles(code_of(keyed, finish_keys(Work::sum))));
+  }
+  for (const bool are_tiny : {false, true}) {
+    const Request request = request_for(Reduction::dot, Type::f32, {16});
+    EXPECT_TRUE(compiles(code_of(Source(request, Source::Ragged::singles),
+                                 by_groups(request.work, Type::f32, {Type::i32, false, false, true, are_tiny}))));
   }
   // These need the most shared memory.
   for (const auto& [reduction, type] : {std::pair{Reduction::sum, Type::f32}, {Reduction::correlation, Type::f64}}) {

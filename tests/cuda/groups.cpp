@@ -10,6 +10,7 @@
 #include "support/checks.hpp"
 #include "support/distributions.hpp"
 #include "support/every_device.hpp"
+#include "support/shaped.hpp"
 #include "vexact/vexact.hpp"
 
 namespace vexact::test {
@@ -87,6 +88,44 @@ TEST_P(GroupsOnGpu, AnySkewAtSizeHasTheCpusBits) {
       work.expect_the_cpus_bits();
     }
   }
+}
+
+/// Most rounds have only short groups, some have a long one or a doubt, and with `wild` some offsets are at fault.
+void check_short_groups(Device device, std::int64_t usual, bool wild) {
+  Random random(usual);
+  const std::int64_t size = setting("VEXACT_GROUP_SIZE", 1 << 24);
+  const Values some = draw(random, Distribution::gaussian, Type::f32, 100'003);
+  std::vector<float> elements(size);
+  for (std::int64_t i = 0; i < size; ++i) elements[i] = static_cast<float>(some[i % std::ssize(some)]);
+  std::vector<int> starts{0};
+  for (std::int64_t begin = 0; begin < size; begin = starts.back()) {
+    const std::int64_t end = std::min(begin + between(random, 0, one_in(random, 3000) ? 2000 : 2 * usual), size);
+    if (end - begin > 2 && one_in(random, 1000))
+      elements[end - 1] = -(elements[begin] = one_in(random, 4) ? INFINITY : 1e30F);
+    starts.push_back(static_cast<int>(end));
+  }
+  const auto sums_on = [&](Device on, const std::vector<int>& given, Stream stream) {
+    const Vector<float> x(elements, on);
+    const Vector<int> ends(given, on);
+    Tensor<float> both({2, ends.size() - 1}, on);
+    on.synchronize();
+    assign(view(both).select(0, 0), sum(x, offsets(ends)), {.stream = stream});
+    assign(view(both).select(0, 1), dot(x, abs(x), offsets(ends)), {.stream = stream});
+    on.synchronize(stream);
+    return both.to_host();
+  };
+  if (wild) {
+    std::vector<int> faulty = starts;
+    for (int& offset : faulty) offset = one_in(random, 5000) ? one_of(random, {-1, INT32_MIN, INT32_MAX, 0}) : offset;
+    sums_on(device, faulty, new_stream().get());
+  }
+  EXPECT_TRUE(
+      compare(sums_on(device, starts, nullptr), sums_on(Device::cpu(), starts, nullptr), {.bitwise = true}).equal())
+      << usual;
+}
+
+TEST_P(GroupsOnGpu, ShortGroupsHaveTheCpusBits) {
+  for (const std::int64_t usual : {1, 4, 7, 16, 60}) check_short_groups(device(), usual, usual <= 7);
 }
 
 TEST_P(GroupsOnGpu, TheyOnlyEnqueue) {

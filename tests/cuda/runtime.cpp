@@ -6,6 +6,7 @@
 #include <chrono>
 #include <ctime>
 #include <future>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -133,7 +134,7 @@ TEST_P(Scratch, PassesToAnotherStreamOnlyOnceItsWorkIsOver) {
   const DeviceScope scope(device());
   const auto busy = new_stream();
   const auto other = new_stream();
-  const auto address_on = [&](Stream stream) { return StreamBuffer(100, device(), stream).data(); };
+  const auto address_on = [&](Stream stream) { return StreamBuffer(1 << 20, device(), stream).data(); };
   std::promise<void> gate;
   std::future<void> opened = gate.get_future();
   const auto wait = [](void* until) { static_cast<std::future<void>*>(until)->wait_for(10s); };
@@ -145,6 +146,20 @@ TEST_P(Scratch, PassesToAnotherStreamOnlyOnceItsWorkIsOver) {
   gate.set_value();
   device().synchronize(busy.get());
   EXPECT_EQ(address_on(new_stream().get()), first);
+}
+
+TEST_P(Scratch, AFewSmallBlocksStayWithTheirStreams) {
+  ASSERT_EQ(cudaDeviceReset(), cudaSuccess);
+  const DeviceScope scope(device());
+  std::set<void*> addresses;
+  for (int i = 0; i < 100; ++i) {
+    const auto stream = new_stream();
+    void* const first = StreamBuffer(100, device(), stream.get()).data();
+    EXPECT_EQ(StreamBuffer(100, device(), stream.get()).data(), first);
+    addresses.insert(first);
+    device().synchronize(stream.get());
+  }
+  EXPECT_EQ(addresses.size(), 17U);  // and one that all later streams pass on
 }
 
 TEST_P(Scratch, ZerosComeBackAfterWorkThatFailed) {

@@ -146,7 +146,29 @@ TEST_P(FusedRowsOnGpu, AClusterSettlesItsDoubts) {
   const Tensor<float> x(view(elements).reshape({2, length}), device());
   std::vector<float> expected(length, 0x1p24F + 2);
   expected.resize(2 * length, 3);
-  EXPECT_TRUE(compare(Tensor(isfinite(x) * sum(x, axes(1).keep())).to_host(), expected).equal());
+  const auto value = isfinite(x) * sum(x, axes(1).keep());
+  EXPECT_TRUE(compare(Tensor(value).to_host(), expected).equal());
+  if (device().description().find("H100") != std::string::npos) {
+    EXPECT_TRUE(is_fused(detail::graph_of(x), detail::graph_of(value)));
+  }
+}
+
+/// Each row has a scale of its own, and some have elements that are zero, or far smaller.
+TEST_P(FusedRowsOnGpu, DivideByTheirValueAtAnyScale) {
+  Random random(1);
+  const Values values = draw(random, Distribution::gaussian, Type::f32, 1024 * 1024L);
+  std::vector<float> elements(values.size());
+  for (int i = 0; i < std::ssize(elements); ++i) {
+    const int row = i / 1024;
+    const auto fall = one_in(random, 50) ? between(random, 0, row % 3 * 90L) : 0;
+    elements[i] = static_cast<float>(
+        std::ldexp(values[i], (row < 512 ? row % 60 - 30 : row % 270 - 145) - static_cast<int>(fall)));
+  }
+  const auto on = [&](Device where) {
+    const Tensor<float> x(view(elements).reshape({1024, 1024}), where);
+    return stored(detail::graph_of(x / sum(x, axes(1).keep())));
+  };
+  EXPECT_TRUE(has_bits(on(device()), on(Device::cpu())));
 }
 
 TEST(FusedRowsOnCpu, KeepTheirLanesFromTileToTile) {

@@ -7,23 +7,25 @@
 
 namespace vexact::detail::cuda {
 
-/// A warp takes a strip of results in a band of rows. Its lanes lie 2^`team_bits` abreast, and the rest take other
-/// rows. Each has `Packs` packs of results. If the rows are `Banded`, it leaves partial results for `JoinBands`.
+/// A warp takes a strip of results. Its lanes lie 2^`team_bits` abreast, and the rest take other rows. Each has `Packs`
+/// packs of results. If the rows are `Banded`, a whole block takes a strip in one band, and leaves partial results for
+/// `JoinBands`.
 template <Work Kept, int Packs, bool Banded>
 struct ByColumns {
   template <class Source>
   static VEXACT_DEVICE void run(const Source& source, const Launch& launch) {
     constexpr int width = Source::width;
     constexpr int unroll = Source::unroll;
+    constexpr int threads = Banded ? team_block_threads : warp_threads;
     using Fold = EncloseOf<Source, Kept>;
     static_assert(sizeof(typename Fold::Partial) <= band_bytes(Kept, sizeof(typename Source::X), Source::thins));
 
-    const int lane = static_cast<int>(threadIdx.x) % warp_threads;
+    const int lane = static_cast<int>(threadIdx.x) % threads;
     const int abreast = 1 << launch.team_bits;
-    const i64 warp = (i64{blockIdx.x} * team_block_threads + threadIdx.x) / warp_threads;
-    const auto band = static_cast<i64>(launch.strips.quotient(warp));
+    const i64 team = (i64{blockIdx.x} * team_block_threads + threadIdx.x) / threads;
+    const auto band = static_cast<i64>(launch.strips.quotient(team));
     if (band >= launch.bands) return;
-    const i64 strip = warp - band * static_cast<i64>(launch.strips.size);
+    const i64 strip = team - band * static_cast<i64>(launch.strips.size);
     const i64 first_result = (strip * Packs * abreast + (lane & (abreast - 1))) * width;
     const auto result_of = [&](int fold) { return first_result + fold / width * abreast * width + fold % width; };
 
@@ -34,7 +36,7 @@ struct ByColumns {
       start[p] = source.start_of(result_of(p * width) < launch.results ? result_of(p * width) : 0);
     }
     Fold folds[Packs * width];
-    const int deep = warp_threads >> launch.team_bits;
+    const int deep = threads >> launch.team_bits;
     const i64 step = launch.bands * deep;
 #pragma unroll 1
     for (i64 row = band * deep + (lane >> launch.team_bits); row < launch.sweep.length; row += unroll * step) {
@@ -57,7 +59,8 @@ struct ByColumns {
     // The folds move up in turn, so that one copy of this code serves them all and they stay in registers.
 #pragma unroll 1
     for (int c = 0; c < Packs * width; ++c) {
-      const auto partial = merge_lanes(folds[0].partial(), warp_threads, abreast);
+      auto partial = merge_lanes(folds[0].partial(), warp_threads, abreast);
+      if constexpr (Banded) partial = merge_warps<threads>(partial);
       const i64 result = result_of(c);
       const bool holds = lane < abreast && result < launch.results;
       if constexpr (!Banded) {

@@ -4,6 +4,7 @@
 // `Across` its lanes, 2^`team_bits` abreast and a pack to each.
 
 #include "cuda/kernels/by_teams.cuh"
+#include "cuda/kernels/short_groups.cuh"
 #include "cuda/kernels/units.cuh"
 
 namespace vexact::detail::cuda {
@@ -53,7 +54,7 @@ struct InTile {
 
 /// The units of a tile go to teams of lanes, as many as suit their mean length. One that is far longer goes to the
 /// whole warp afterwards. Of those that are longer than a tile, it leaves partial results for `JoinGroups`.
-template <Work Kept, class Units, bool Across>
+template <Work Kept, class Units, bool Across, bool AreTiny>
 struct ByGroups {
   template <class Source>
   static VEXACT_DEVICE void run(const Source& source, const Launch& launch) {
@@ -78,6 +79,12 @@ struct ByGroups {
 #pragma unroll 1
     while (at.waiting != 0 || at.next < at.count) {
       const bool together = at.waiting != 0;
+      if constexpr (may_be_short<Source>) {
+        using Short = ShortGroups<Kept, Units, AreTiny, Source>;
+        const int bits = Short::team_bits_for(at.count, tile_length - i64{at.count} * group_weight);
+        if (!together && bits <= Short::most_team_bits)
+          at.next = Short::take(source, launch, at.first, at.next, at.count, bits);
+      }
       if (!together) {
         at.round = at.next;
         at.next += warp_threads >> at.team_bits;
@@ -103,6 +110,10 @@ struct ByGroups {
 
  private:
   static constexpr int warp_bits = 5;
+  /// Other work is heavy enough to hide what a round costs here.
+  template <class Source>
+  static constexpr bool may_be_short = Units::are_stretches && !Across && Source::width == 1 && Source::has_one_run &&
+                                       Source::has_adjacent && (Kept == Work::sum || Kept == Work::products);
 
   /// A warp's way through its `count` units, which are counted from `first`.
   template <class Source>

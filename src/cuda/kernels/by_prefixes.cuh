@@ -16,8 +16,7 @@ class ByPrefixes {
   static constexpr int width = Source::width;
   static constexpr int count = Packs * width;
   static constexpr Type type = Source::only_output().wanted.type;
-  static constexpr int bytes = Source::only_output().bytes;
-  using Word = Choose<bytes == 2, u16, Choose<bytes == 4, u32, u64>>;
+  using Word = OutputWord<Source>;
   using Terms = typename Own::template Part<X>;
   using Results = typename Own::template Part<Word>;
 

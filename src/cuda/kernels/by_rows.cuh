@@ -4,6 +4,7 @@
 // every step. A team is part of a warp, a whole block, or a cluster of blocks. The source has `run(row)`, and says if
 // the row `is_full`.
 
+#include "core/division.hpp"
 #include "cuda/kernels/by_teams.cuh"
 
 namespace vexact::detail::cuda {
@@ -40,7 +41,21 @@ struct Team {
   /// The first lane gets the result. `from_first` must come before the next call.
   template <class Partial>
   static VEXACT_DEVICE Partial merged(Partial own) {
-    own = merge_lanes(own, lesser(Lanes, warp_threads));
+    return merged_warps(merge_lanes<sizeof(Partial) <= 16 ? 5 : 1>(own, lesser(Lanes, warp_threads)));
+  }
+
+  /// The same for a key and its place in the row, which is -1 if the thread has no element.
+  template <class Key>
+  static VEXACT_DEVICE Greatest<i64> greatest(Key key, int place) {
+    constexpr int lanes = lesser(Lanes, warp_threads);
+    const Key best = greatest_among<lanes>(key);
+    const u32 first = ~greatest_among<lanes>(key == best ? ~static_cast<u32>(place) : 0U);
+    return merged_warps(Greatest<i64>{best, first == ~0U ? no_index : first});
+  }
+
+  /// The same once the first lane of each warp has its result.
+  template <class Partial>
+  static VEXACT_DEVICE Partial merged_warps(Partial own) {
     if constexpr (warps > 1) {
       __shared__ Words<Partial> of_warp[warps];
       if (threadIdx.x % warp_threads == 0) of_warp[threadIdx.x / warp_threads] = bit_cast<Words<Partial>>(own);
@@ -117,6 +132,17 @@ VEXACT_DEVICE T better_of(T a, T b) {
   }
 #endif
   return Least ? op::minimum(a, b) : op::maximum(a, b);
+}
+
+/// Divides a thread's elements by their row's value.
+template <int Size>
+VEXACT_DEVICE void divide_each(const f32 (&x)[Size], f32 divisor, f32 (&quotients)[Size]) {
+  SharedDivisor shared(divisor);
+#pragma unroll
+  for (int k = 0; k < Size; ++k) quotients[k] = shared.divide(x[k]);
+  if (__builtin_expect(shared.holds(), 1)) return;
+#pragma unroll
+  for (int k = 0; k < Size; ++k) quotients[k] = op::divide(x[k], divisor);
 }
 
 /// What is wanted of one fold, and then its results.
@@ -248,8 +274,7 @@ class Row {
       const bool is_it = !Indexed || bit_cast<Bits<T>>(x[k]) == bit_cast<Bits<T>>(best) || is_nan(x[k]);
       if (has(k) && present(k) && is_it) first = Indexed ? place(k) : 0;
     }
-    const i64 key = is_nan(best) ? highest<SignedBits<T>> : (Least ? ~key_of(best) : key_of(best));
-    const Greatest<i64> all = Own::merged(Greatest<i64>{key, first < 0 ? no_index : first + Own::lane() * width});
+    const Greatest<i64> all = Own::greatest(extreme_key<Least>(best), first < 0 ? first : first + Own::lane() * width);
     return Own::from_first([&] { return finished<Work::extremes>(finish_for<T>(0), {.extremes = {all, all}}, asked); });
   }
 

@@ -102,13 +102,19 @@ class Limits {
   i64 high_index_ = no_index;
 };
 
-/// The same for a kernel that is known to want just one extreme, or its index. That is so little work that it needs no
-/// branch, which among few elements would often be taken.
+/// The greater it is, the more extreme x is. A NaN's is the greatest.
+template <bool Least, class T>
+VEXACT_DEVICE SignedBits<T> extreme_key(T x) {
+  return is_nan(x) ? highest<SignedBits<T>> : (Least ? ~key_of(x) : key_of(x));
+}
+
+/// As `Limits`, for a kernel that is known to want just one extreme, or its index. That is so little work that it needs
+/// no branch, which among few elements would often be taken.
 template <class T, bool Ordered, Reduction Wanted>
 class Limit {
  public:
   VEXACT_DEVICE void add(T x, i64 index, bool present) {
-    const Key key = is_nan(x) ? highest<Key> : (is_least(Wanted) ? ~key_of(x) : key_of(x));
+    const Key key = extreme_key<is_least(Wanted)>(x);
     if constexpr (gives_index(Wanted)) {
       // Only an integer can have the starting key.
       const bool wins_tie = Ordered ? !is_real<T> && index_ == no_index : index < index_;

@@ -15,6 +15,8 @@ class ExactByResuming : public ByStretches<Work::sum, Source, ExactByResuming<So
   using Totals = typename Base::Totals;
   /// The elements that a thread loads together.
   static constexpr int batch = 8;
+  static_assert(batch % Source::width == 0);
+  using Word = OutputWord<Source>;
 
  public:
   /// None ever leaves.
@@ -43,26 +45,60 @@ class ExactByResuming : public ByStretches<Work::sum, Source, ExactByResuming<So
     for (i64 place = Base::next_doubt(launch.doubts, number, stretch << launch.stretch_bits, stop);
          Base::next_doubt(launch.doubts, number, place, stop) < stop; place += batch) {
       const Pack<f64, batch> terms = floats_at(series, place, stop);
+      Pack<Word, batch> results;
+      u32 decided = 0;
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         if (place + k >= stop) break;
         sum.add(terms.at[k]);
         sum.normalise();
         const Certified found = certify(only.wanted.type, sum.enclosure());
+        results.at[k] = static_cast<Word>(found.bits);
         if (found.decided) {
-          store(launch.outputs, output_at<Source>(launch.outputs, 0), series.result(place + k).offset, {found.bits});
+          decided |= 1U << k;
         } else {
           sum = settle_prefix(source, launch, number, front, place + k, room);
           front = place + k + 1;
         }
       }
+      write(series, place, results, decided);
     }
   }
 
  private:
+  /// A thread's stretch is far from its neighbours', so each of its loads and stores costs the same however short.
+  static VEXACT_DEVICE void write(const Series<Source>& series, i64 place, const Pack<Word, batch>& results,
+                                  u32 decided) {
+    const i64 stride = series.launch.output_stride;
+    Word* const output =
+        global_pointer<Word>(reinterpret_cast<u64>(series.launch.outputs.each[0].data)) + series.result(place).offset;
+    if (decided == (1U << batch) - 1 && stride == 1 && reinterpret_cast<u64>(output) % pack_bytes == 0) {
+      *reinterpret_cast<Pack<Word, batch>*>(output) = results;
+      return;
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if ((decided >> k & 1) != 0) output[k * stride] = results.at[k];
+    }
+  }
+
   /// Those that are absent, or not before the `end`, are zeros.
   static VEXACT_DEVICE Pack<f64, batch> floats_at(const Series<Source>& series, i64 place, i64 end) {
+    constexpr int width = Source::width;
     Pack<f64, batch> terms;
+    if (width > 1 && place + batch <= end &&
+        ((series.launch.sweep.phase + series.start.offset[0] + place) & (width - 1)) == 0) {
+#pragma unroll
+      for (int first = 0; first < batch; first += width) {
+        const auto loaded = series.template load<width>(place + first);
+#pragma unroll
+        for (int k = 0; k < width; ++k) {
+          const auto item = series.source.item(loaded, k);
+          terms.at[first + k] = item.present ? static_cast<f64>(item.x) : 0;
+        }
+      }
+      return terms;
+    }
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
       const auto item = series.item(lesser(place + k, end - 1));

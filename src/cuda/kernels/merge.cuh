@@ -44,17 +44,56 @@ VEXACT_DEVICE T from_lane(const T& own, int lane) {
   return bit_cast<T>(words);
 }
 
+/// On every lane of a warp. Each gets the `join` of the values of its team of `Lanes`.
+template <int Lanes, class T, class Join>
+VEXACT_DEVICE T share_among(T own, const Join& join) {
+#pragma unroll
+  for (int bit = 1; bit < Lanes; bit *= 2) own = join(own, __shfl_xor_sync(~0U, own, bit));
+  return own;
+}
+
+/// The same, in one instruction where there is one.
+template <int Lanes = warp_threads, class T>
+VEXACT_DEVICE T greatest_among(T own) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (Lanes == warp_threads && sizeof(T) == 4) return __reduce_max_sync(~0U, own);
+#endif
+  return share_among<Lanes>(own, [](T a, T b) { return greater_of(a, b); });
+}
+
+VEXACT_DEVICE u32 sum_of_warp(u32 own) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(~0U, own);
+#else
+  return share_among<warp_threads>(own, [](u32 a, u32 b) { return a + b; });
+#endif
+}
+
 /// On every lane of a warp. It merges lanes whose numbers differ only in the bits from `nearest` to below `end`, which
 /// are powers of two, and the lowest of them gets the result.
-template <class Partial>
+template <int Unroll = 1, class Partial>
 VEXACT_DEVICE Partial merge_lanes(Partial own, int end, int nearest = 1) {
-#pragma unroll 1
+#pragma unroll Unroll
   for (int distance = end / 2; distance >= nearest; distance /= 2) {
     auto other = bit_cast<Words<Partial>>(own);
 #pragma unroll
     for (u64& word : other.word) word = __shfl_down_sync(~0U, word, distance);
     own.merge(bit_cast<Partial>(other));
   }
+  return own;
+}
+
+/// On every thread of a block of `Threads`. Each lane of its first warp gets the merge of that lane in all.
+template <int Threads, class Partial>
+VEXACT_DEVICE Partial merge_warps(Partial own) {
+  __shared__ Words<Partial> of_thread[Threads];
+  of_thread[threadIdx.x] = bit_cast<Words<Partial>>(own);
+  __syncthreads();
+#pragma unroll 1
+  for (u32 other = threadIdx.x + warp_threads; threadIdx.x < warp_threads && other < Threads; other += warp_threads) {
+    own.merge(bit_cast<Partial>(of_thread[other]));
+  }
+  __syncthreads();
   return own;
 }
 

@@ -2,28 +2,12 @@
 
 // What the kernels of a matrix product share: reading the operands, and a tile's bounds and panels in shared memory.
 
+#include "cuda/kernels/merge.cuh"
 #include "cuda/kernels/product_launch.hpp"
-#include "cuda/kernels/source.cuh"
 
 namespace vexact::detail::cuda {
 
 VEXACT_DEVICE u32 own_lane() { return threadIdx.x % warp_threads; }
-
-// On every lane of a warp.
-#if __CUDA_ARCH__ >= 800
-VEXACT_DEVICE u32 sum_of_warp(u32 own) { return __reduce_add_sync(~0U, own); }
-VEXACT_DEVICE i32 greatest_of_warp(i32 own) { return __reduce_max_sync(~0U, own); }
-#else
-VEXACT_DEVICE u32 sum_of_warp(u32 own) {
-  for (int bit = 1; bit < warp_threads; bit *= 2) own += __shfl_xor_sync(~0U, own, bit);
-  return own;
-}
-
-VEXACT_DEVICE i32 greatest_of_warp(i32 own) {
-  for (int bit = 1; bit < warp_threads; bit *= 2) own = greater_of(own, __shfl_xor_sync(~0U, own, bit));
-  return own;
-}
-#endif
 
 /// A result's place.
 struct Corner {
@@ -139,7 +123,7 @@ struct TileLines {
     }
 #pragma unroll
     for (int side = 0; side < 2; ++side) {
-      const Extent all{greatest_of_warp(sides[side].from_end), greatest_of_warp(sides[side].from_start)};
+      const Extent all{greatest_among(sides[side].from_end), greatest_among(sides[side].from_start)};
       if (threadIdx.x % warp_threads == 0) of_warp_[threadIdx.x / warp_threads][side] = all;
     }
     __syncthreads();

@@ -13,6 +13,10 @@ VEXACT_DEVICE T& entry_of(const PartTable& table, i64 series, i64 part) {
   return global_pointer<T>(reinterpret_cast<u64>(table.data))[table.parts.number(series, part)];
 }
 
+/// For the bits of a running sum.
+template <class Source>
+using OutputWord = Choose<Source::only_output().bytes == 2, u16, Choose<Source::only_output().bytes == 4, u32, u64>>;
+
 /// One result, as `write_bounded` and `write_exact` take it.
 struct Written {
   i64 offset;

@@ -68,13 +68,19 @@ template <class Offset, bool Sorted, bool OneStrip>
 struct Units {
   using Elements = Segment<Sorted>;
 
-  static VEXACT_DEVICE i64 offset(const Launch& launch, i64 group) {
-    if constexpr (same_type<Offset, void>) {
-      return group == 0 ? 0 : launch.sweep.length;
-    } else {
-      const Offset given = global_pointer<Offset>(reinterpret_cast<u64>(launch.groups.offsets))[group];
-      return static_cast<i64>(lesser(static_cast<u64>(given), static_cast<u64>(launch.sweep.length)));
-    }
+  /// Whether a unit is a stretch of the one strip.
+  static constexpr bool are_stretches = OneStrip && !Sorted && !same_type<Offset, void>;
+
+  /// A group's two offsets, unchecked.
+  using Given = Pack<Choose<same_type<Offset, void>, i64, Offset>, 2>;
+
+  static VEXACT_DEVICE Given given(const Launch& launch, i64 group) {
+    return {given_offset(launch, group), given_offset(launch, group + 1)};
+  }
+
+  static VEXACT_DEVICE Elements of(const Launch& launch, i64 strip, i64 group, Given ends) {
+    const i64 begin = held(launch, ends.at[0]);
+    return {strip, group, begin, greater_of(held(launch, ends.at[1]), begin) - begin};
   }
 
   /// Its `result` is its strip.
@@ -82,8 +88,7 @@ struct Units {
     const Divisor& count = launch.groups.count;
     const i64 strip = same_type<Offset, void> ? unit : (OneStrip ? 0 : static_cast<i64>(count.quotient(unit)));
     const i64 group = same_type<Offset, void> ? 0 : unit - strip * static_cast<i64>(count.size);
-    const i64 begin = offset(launch, group);
-    return {strip, group, begin, greater_of<i64>(offset(launch, group + 1) - begin, 0)};
+    return of(launch, strip, group, given(launch, group));
   }
 
   /// Where what `at` gave begins on the line of all units.
@@ -106,11 +111,29 @@ struct Units {
     for (u64 most = groups.count.size; most > 0; most /= half) {
       const i64 step = static_cast<i64>(static_cast<u64>(high - low) / half) + 1;
       const i64 probe = low + (lane % half + 1) * step - 1;
-      const bool is_before = probe < high && offset(launch, probe) + probe * group_weight < in_strip;
+      const bool is_before =
+          probe < high && held(launch, given_offset(launch, probe)) + probe * group_weight < in_strip;
       low += __popc(__ballot_sync(~0U, is_before) >> (lane & half) & ((1U << half) - 1)) * step;
       high = lesser(high, low + step - 1);
     }
     return lesser(static_cast<i64>(strip * groups.count.size) + low, groups.units);
+  }
+
+ private:
+  static VEXACT_DEVICE auto given_offset(const Launch& launch, i64 group) {
+    if constexpr (same_type<Offset, void>) {
+      return group == 0 ? 0 : launch.sweep.length;
+    } else {
+      return global_pointer<Offset>(reinterpret_cast<u64>(launch.groups.offsets))[group];
+    }
+  }
+
+  /// A negative offset counts as a large one. Narrow ones are compared as they are, in half the instructions.
+  template <class T>
+  static VEXACT_DEVICE i64 held(const Launch& launch, T offset) {
+    using Word = Choose<sizeof(T) == 8, u64, u32>;
+    return static_cast<i64>(
+        lesser(static_cast<Word>(offset), static_cast<Word>(lesser<u64>(launch.sweep.length, ~Word{0}))));
   }
 };
 

@@ -37,10 +37,9 @@ Team team_for(const Request& request, const Source& source) {
   return {plan.by_columns ? 1 : 1 << bits_of_team(packs / each), each};
 }
 
-void enqueue_prefixes(const Request& request, const RunningLaunch& running) {
+void enqueue_prefixes(const Request& request, const Source& source, const RunningLaunch& running) {
   const Plan& plan = request.planned();
   const Stream stream = request.run.stream;
-  const Source source(request, plan.by_columns ? Source::Ragged::singles : Source::Ragged::packs);
   const Team team = team_for(request, source);
   const int lanes = team.lanes;
 
@@ -51,7 +50,6 @@ void enqueue_prefixes(const Request& request, const RunningLaunch& running) {
                          ? 1
                          : std::min(tuning::most_bands, tuning::most_bands_in_all / plan.results);
   PrefixesLaunch launch{running, {}, 0, 0, {}, {}};
-  launch.sweep = source.sweep(lanes);
   launch.band_length = std::max(divide_up(plan.length, wanted * turn), tuning::least_band_turns) * turn;
   const i64 bands = wanted == 1 ? 1 : divide_up(reach, launch.band_length);
   if (bands == 1) launch.band_length = reach;
@@ -230,13 +228,15 @@ Algorithm exact_by_resuming() {
 }
 
 void enqueue_windows(const Request& request, const Launch& launch) {
-  const Source singles(request, Source::Ragged::singles);
+  const bool in_packs = has_prefixes(request) && !request.planned().by_columns;
+  const Source source(request, in_packs ? Source::Ragged::packs : Source::Ragged::singles);
   RunningLaunch running{launch, request.group_count(), request.groups.value_or(Groups()).stride, {}};
+  running.sweep = source.sweep(1);
   running.sweep.length = request.planned().length;
   std::optional<ExactPass> exact;
   if (doubtful_part(request.work) != Work::count) exact.emplace(request, running);
-  has_prefixes(request) ? enqueue_prefixes(request, running) : enqueue_slabs(request, singles, running);
-  if (exact) exact->enqueue(singles, running);
+  has_prefixes(request) ? enqueue_prefixes(request, source, running) : enqueue_slabs(request, source, running);
+  if (exact) exact->enqueue(source, running);
 }
 
 }  // namespace vexact::detail::cuda
