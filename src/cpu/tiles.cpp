@@ -92,7 +92,7 @@ std::optional<Grid> Strided::grid(const Tile& tile) const {
   return Grid{layout_.address_at(offset_at(axes, tile.first)), step * axes[axis].stride, inner.stride};
 }
 
-std::byte* Strided::in_place(const Tile& tile) const {
+std::byte* Strided::in_grid(const Tile& tile) const {
   if (axes().back().stride != 1) return nullptr;
   const std::optional<Grid> found = grid(tile);
   return found && (tile.rows == 1 || found->down == tile.count) ? found->first : nullptr;

@@ -50,7 +50,9 @@ class Strided {
   }
 
   /// Where the tile's elements are, if they lie next to each other in memory; else null.
-  [[nodiscard]] std::byte* in_place(const Tile& tile) const;
+  [[nodiscard]] std::byte* in_place(const Tile& tile) const {
+    return tile.rows == 1 && only_.stride == 1 && !layout_.is_index ? layout_.address_at(tile.first) : in_grid(tile);
+  }
 
   /// Where they are, if they are evenly spaced.
   [[nodiscard]] std::optional<Grid> grid(const Tile& tile) const;
@@ -62,6 +64,7 @@ class Strided {
   [[nodiscard]] i64 least(const Tile& tile) const;
 
  private:
+  [[nodiscard]] std::byte* in_grid(const Tile& tile) const;
   template <bool Gathering>
   void move(std::byte* elements, const Tile& tile) const;
 
