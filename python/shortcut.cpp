@@ -161,13 +161,10 @@ struct Shortcut {
 
     nb::object result = output ? nb::borrow(given.out) : allocate(*value, first);
     if (result.is_none()) return result;
-    if (!output) {
-      output = table.is_none() ? borrow_buffer(result, true) : borrow_quickly(table, result, std::nullopt);
-    } else if (!before_writing.is_none()) {
-      before_writing(result);
-    }
+    if (!output) output = table.is_none() ? borrow_buffer(result, true) : borrow_quickly(table, result, std::nullopt);
     if (!output || output->graph.type() != value->type() || !std::ranges::equal(output->graph.shape(), value->shape()))
       return nb::none();
+    if (!given.out.is_none() && !before_writing.is_none()) before_writing(result);
     without_gil([&] {
       detail::assign(std::span(&output->graph, 1), std::span(&*value, 1),
                      {given.options.stream, given.options.threads});

@@ -6,9 +6,10 @@ namespace vexact::detail {
 
 /// Divides many f32 by one, with the bits of `op::divide` in a third of a GPU's instructions.
 ///
-/// With r = 1 / b and q = a r, both rounded, q + (a - b q) r misses a / b by under 2^-22 of a last place. So it rounds
-/// as a / b does unless that is as near to a midpoint, and tests/core/division.cpp tries every pair of significands
-/// that is. Within the limits of `holds` nothing overflows or loses bits to underflow, and a zero keeps its sign.
+/// With r = 1 / b and q = a r, both rounded, q is within two last places of a / b. The remainder a - b q may be rounded
+/// too, so q + (a - b q) r misses by under 2^-22 of a last place. So it rounds as a / b does unless that is as near to
+/// a midpoint, and tests/core/division.cpp tries every pair of significands that is. Within the limits of `holds`
+/// nothing overflows or loses bits to underflow, and a zero keeps its sign.
 class SharedDivisor {
  public:
   VEXACT_PORTABLE explicit SharedDivisor(f32 divisor) : divisor_(divisor), reciprocal_(1 / divisor) {}

@@ -110,6 +110,7 @@ def test_odd_numpy_arrays_are_left_to_the_package():
 
 
 def test_writing_a_tensor_tells_autograd(torch):
-    out = torch.zeros(3)
-    vx.sum(torch.ones(3, 2), axis=1, out=out)
-    assert out._version > 0
+    for reduce in (vx.sum, vx.argmax):
+        out = torch.zeros(3, dtype=torch.float64)
+        reduce(torch.ones(3, 2), axis=1, out=out)
+        assert out._version == 1

@@ -13,8 +13,8 @@ struct Rsqrt {
     return {x == 0 ? pole : x > 0 ? 0 : not_a_number<T>(), !((x > 0) & is_finite(x))};
   }
 
-  /// One of Newton's steps. `miss` is below 2^-21, and is rounded twice; what the step leaves out is 3/8 of its square.
-  /// That comes to 2^-42.
+  /// One of Newton's steps. `miss` is below 2^-20.6, and is rounded twice; what the step leaves out is 3/8 of its
+  /// square. That comes to 2^-42.
   static VEXACT_PORTABLE NarrowEstimate estimate(f32 x) {
     const f32 seed = rough_inverse_root(x);
     const f32 root = x * seed;
