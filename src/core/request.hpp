@@ -39,7 +39,7 @@ class Request {
   Request(const Node& reduction, std::span<const Wanted> wanted, std::span<const Layout> outputs, Device device,
           const RunOptions& options);
 
-  Request(const Request&) = delete;
+  explicit Request(const Request&) = default;
   Request& operator=(const Request&) = delete;
 
   /// Whether the first pass has a fair chance of settling a result of this type.

@@ -59,6 +59,8 @@ struct Call {
   std::span<const Layout> outputs;
   Source source{request};
   std::atomic<Verdict> failure = Verdict::settled;
+  /// The threads are to stop, since the call is better done again in a wider type.
+  std::atomic<bool> is_too_narrow = false;
 };
 
 }  // namespace vexact::detail::cpu

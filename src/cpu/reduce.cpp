@@ -53,6 +53,12 @@ class Batches {
     return unsettled_[which] ? verdicts_[which][lane] : Verdict::settled;
   }
 
+  /// Columns that are nearly constant leave their variances in doubt, and are slow to take one by one.
+  [[nodiscard]] bool may_widen() const {
+    const Request& request = call_.request;
+    return request.work == Work::moments && request.x_wide == Type::f32 && request.planned().by_columns;
+  }
+
   void settle_rest(i64 first, int count) {
     doubtful_.clear();
     Work work = Work::count;
@@ -65,6 +71,10 @@ class Batches {
         work = joined(work, work_for(call_.wanted[i].reduction));
         if (doubtful_.empty() || doubtful_.back() != first + lane) doubtful_.push_back(first + lane);
       }
+    }
+    if (may_widen() && std::ssize(doubtful_) * tuning::doubts_to_widen > count) {
+      call_.is_too_narrow = true;
+      return;
     }
     for (std::span<const i64> left = doubtful_; !left.empty();) {
       const std::span<const i64> some = left.first(std::min<std::size_t>(left.size(), tuning::exact_together));
@@ -123,7 +133,7 @@ void reduce_batches(Call& call, const Arrangement& arrangement, Range results) {
   const Needs needs(call.request, call.wanted);
   Panels panels(call.request, needs, arrangement);
   Batches batches(call, needs, 1);
-  while (results.begin < results.end) {
+  while (results.begin < results.end && !call.is_too_narrow) {
     const int count = arrangement.batch_at(results);
     panels.fold(results.begin, count, {0, arrangement.length});
     batches.finish(panels.lanes().found, results.begin, count);
@@ -139,7 +149,7 @@ void reduce_bands(Call& call, const Arrangement& arrangement, int workers) {
   const auto band_of = [&](int worker) {
     return share_of(arrangement.length, worker, workers, tuning::most_panel_rows);
   };
-  for (Range results{0, call.request.results()}; results.begin < results.end;) {
+  for (Range results{0, call.request.results()}; results.begin < results.end && !call.is_too_narrow;) {
     const int count = arrangement.batch_at(results);
     run_workers(workers, [&](int worker) {
       const Range band = band_of(worker);
@@ -169,6 +179,16 @@ void reduce_in_lanes(Call& call, const Arrangement& arrangement, int workers) {
               [&](int worker) { reduce_batches(call, arrangement, share_of(results, worker, workers, granule)); });
 }
 
+/// Folds one operand of f32 as f64, whose bounds have twice the bits.
+Verdict reduce_in_f64(const Call& call) {
+  Request request(call.request);
+  Program& program = request.plan.emplace(call.request.planned()).program;
+  program.steps.push_back({Kind::cast, Op::add, Type::f64, {program.results[0], -1, -1}, -1, 0});
+  program.results[0] = static_cast<int>(program.steps.size()) - 1;
+  request.x_wide = request.y_wide = request.finish.wide = Type::f64;
+  return reduce(request, call.wanted, call.outputs);
+}
+
 }  // namespace
 
 Verdict reduce(const Request& request, std::span<const Wanted> wanted, std::span<const Layout> outputs) {
@@ -181,6 +201,7 @@ Verdict reduce(const Request& request, std::span<const Wanted> wanted, std::span
     reduce_groups(call);
   } else if (const std::optional<Arrangement> arrangement = Arrangement::of(request)) {
     reduce_in_lanes(call, *arrangement, workers);
+    if (call.is_too_narrow) return reduce_in_f64(call);
   } else if (results < i64{workers} * 4) {
     reduce_in_turn(call);
   } else {

@@ -63,6 +63,8 @@ inline constexpr i64 least_batch = 2048;
 inline constexpr int column_block = 512;
 /// A thread's band has at least this many rows, or merging the bands would cost more than folding them.
 inline constexpr i64 least_band = 128;
+/// With more than one in this many of a batch in doubt, a wider first pass is quicker than the exact one.
+inline constexpr int doubts_to_widen = 3;
 /// The results in doubt that go through the exact pass together: a cache line's worth of columns.
 inline constexpr int exact_together = 16;
 

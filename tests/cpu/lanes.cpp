@@ -190,6 +190,19 @@ TEST_P(Lanes, ConstantsAndNaNsNeedNoExactPass) {
   });
 }
 
+TEST_P(Lanes, NearlyConstantColumnsNeedNoExactPass) {
+  Random random(3);
+  const auto column = [&] {
+    Values values(1000);
+    for (Value& value : values) value = 300 + between(random, -99, 99) * 0x1p-15L;
+    return values;
+  };
+  const Matrix x(Type::f32, rows_of(50, column), true);
+  const Matrix where(Type::boolean, rows_of(50, [&] { return draw(random, Type::boolean, 1000); }), true);
+  EXPECT_EQ((Case{variance, x, x}.check()), 0);
+  EXPECT_EQ((Case{stdev, x, x, &where}.check()), 0);
+}
+
 // A tie that only the last bit of one small element breaks, at each distance at which that bit may or may not be lost.
 TEST_P(Lanes, ASumIsCalledExactOnlyIfItIs) {
   for_each_schedule([&](Type type, i64, i64 length, bool as_columns) {
