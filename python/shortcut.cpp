@@ -152,8 +152,8 @@ struct Shortcut {
       return number(
           without_gil([&] { return detail::quantiles_of_all(operands[0], detail::the_median, {}, given.options)[0]; }));
     }
-    std::optional<Operand> output;
-    if (!given.out.is_none() && !(output = borrowed(given.out, given, true))) return nb::none();
+    std::optional<Operand> output = borrowed(given.out, given, true);
+    if (!output && !given.out.is_none()) return nb::none();
     const bool rounds = output && detail::has_format(output->graph.type());
     const std::optional<Graph> value =
         value_of(call, operands, given, rounds ? std::optional(output->graph.type()) : std::nullopt, eps);
@@ -180,7 +180,7 @@ struct Shortcut {
                                                    nb::handle(PyUnicode_InternFromString("dtype")), device_of)
                                         .release();
     const nb::object dtype = dtypes[static_cast<std::size_t>(value.type())];
-    if (dtype.is_none()) return dtype;
+    if (dtype.is_none()) return nb::none();
     const nb::object shape = tuple_of(value.shape());
     if (table.is_none()) return empty(shape, dtype);
     const nb::object device = first.attr(device_of);

@@ -140,7 +140,7 @@ class Finisher {
     for (int lane = 0, count = count_; lane < count; ++lane) {
       const f64 head = sums.head[lane];
       results[lane] = static_cast<u32>(bits_in(Type::f32, head + 0.0));
-      rest |= bit_cast<u64>(sums.tail[lane]) | bit_cast<u64>(sums.error[lane]) | bit_cast<u64>(head - head);
+      rest |= bit_cast<u64>(sums.tail[lane]) | bit_cast<u64>(sums.error[lane]) | (is_finite(head) ? 0 : 1);
     }
     return rest == 0;
   }
