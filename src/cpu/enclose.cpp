@@ -275,11 +275,12 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
   bool borrowed =
       same_type<T, f64> && (sum_anchor > 0 || !needs_sum(Kept)) && (products_anchor > 0 || !needs_products(Kept));
   bool measure = !borrowed;
+  const bool tries = Kept == Work::sum && blocks.length() >= tuning::least_unrounded_result;
   const auto longest = [&] {
-    return Kept == Work::sum && blocks.attempts.is_hopeful() ? tuning::unrounded_block : tuning::enclose_block;
+    return tries && blocks.attempts.is_hopeful() ? tuning::unrounded_block : tuning::enclose_block;
   };
   for (Block block; blocks.next(block, longest());) {
-    for (const bool done = Kept == Work::sum && add_unrounded<T>(estimate.sum, block); !done; measure = true) {
+    for (const bool done = tries && add_unrounded<T>(estimate.sum, block); !done; measure = true) {
       if (measure) {
         sum_anchor = Sum::raise_anchor(sum_anchor, block);
         products_anchor = Products::raise_anchor(products_anchor, block);

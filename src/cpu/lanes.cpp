@@ -102,7 +102,7 @@ class LanesOf final : public Lanes {
       for (int i = 0, size = thinned ? panel.count : 0; i < size; ++i) count -= kept[i];
       found.skipped[lanes_ + row] = thinned ? panel.count - static_cast<int>(count) : 0;
     }
-    is_unrounded_ = panel.count >= lanes<f64> && attempt(unrounded_[latest_], [&]<Work Terms>() {
+    is_unrounded_ = panel.count >= lanes<f64> && attempt(panel, unrounded_[latest_], [&]<Work Terms>() {
                       sum_rows<Real, Terms, Unrounded>(panel, unrounded_[latest_]);
                     });
     if (!is_unrounded_) add_bounded_rows(panel);
@@ -157,8 +157,9 @@ class LanesOf final : public Lanes {
   }
 
   /// Calls `body` with the kind of terms, if there is just one and it has a chance. True if nothing was rounded.
-  bool attempt(const PlainSums& result, const auto& body) {
+  bool attempt(const Panel& panel, const PlainSums& result, const auto& body) {
     if (!is_real<T> || needs_.sum == needs_.products) return false;
+    if (!is_unrounded_ && panel.rows * panel.count < tuning::least_unrounded_panel) return false;
     if (needs_.sum) return attempts_.succeed(&result, [&] { body.template operator()<Work::sum>(); });
     if constexpr (same_type<T, f32>) {
       const bool are_narrow = request_.is_pair() && size_of(request_.x_type) <= 2 && size_of(request_.y_type) <= 2;
@@ -173,7 +174,7 @@ class LanesOf final : public Lanes {
     if (load_.terms > 0 && panel.count != load_.lanes) bound();
     const PlainSums* const before = load_.terms > 0 ? &unrounded_[latest_] : nullptr;
     PlainSums& after = unrounded_[1 - latest_];
-    if (attempt(after, [&]<Work Terms>() { sum_columns<Real, Terms, Unrounded>(panel, before, after); })) {
+    if (attempt(panel, after, [&]<Work Terms>() { sum_columns<Real, Terms, Unrounded>(panel, before, after); })) {
       latest_ = 1 - latest_;
       return is_unrounded_ = true;
     }

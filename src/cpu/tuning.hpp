@@ -23,6 +23,10 @@ inline constexpr int square_rows = 32;
 inline constexpr int enclose_block = 2048;
 /// A block that is tried with no bound is longer, to spread the cost of reading the flags.
 inline constexpr int unrounded_block = 8192;
+/// Lowering the flags and raising them again costs Intel's cores up to 200 ns, which a shorter result or panel would
+/// not repay.
+inline constexpr i64 least_unrounded_result = 4096;
+inline constexpr int least_unrounded_panel = 1024;
 /// Where sums keep being rounded, all but one in this many are bounded at once.
 inline constexpr int longest_pause = 256;
 /// Extremes of integers are so little work that only a block this long hides the joining of a vector's lanes.

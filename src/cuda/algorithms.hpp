@@ -30,7 +30,7 @@ struct UnitKind {
   bool sorted;
   bool across;
   bool one_strip = false;
-  /// Groups have only a few elements, on average.
+  /// They are sums of only a few elements, on average.
   bool are_tiny = false;
 };
 

@@ -155,7 +155,7 @@ void enqueue_groups(const Request& request, const Launch& given) {
       groups.order = sorted->order();
     }
     units.offset = offsets.type;
-    units.are_tiny = request.finish.length <= request.group_count() * tuning::tiny_group;
+    units.are_tiny = request.work == Work::sum && request.finish.length <= request.group_count() * tuning::tiny_group;
     groups.offsets = offsets.data;
   }
   Tiling(request, units, launch).enqueue();

@@ -62,7 +62,7 @@ TEST(Unrounded, OrdinarySumsAreKnownExactly) {
 TEST(Unrounded, ALostBitIsNoticedWhereverItIs) {
   Random random(2);
   for (const Type type : {Type::bf16, Type::f32, Type::f64}) {
-    for (const auto& [results, length] : {std::pair{60L, 45L}, {700L, 5L}, {3L, 9001L}, {37L, 1101L}}) {
+    for (const auto& [results, length] : {std::pair{101L, 45L}, {901L, 5L}, {3L, 9001L}, {37L, 1101L}}) {
       for (int round = 0; round < 4; ++round) {
         Values values = full_significands(random, type, results * length);
         for (std::int64_t result = 0; result < results; ++result) {
@@ -85,9 +85,9 @@ TEST(Unrounded, ALostBitIsNoticedWhereverItIs) {
 }
 
 TEST(Unrounded, ANanWhoseBitsAreAllInTheTailIsStillOne) {
-  std::vector<double> elements(100, 1);
+  std::vector<double> elements(5000, 1);
   elements[33] = detail::bit_cast<double>(0x7ff0000000000001);
-  const std::array x{Graph::dense(elements.data(), Type::f64, Device::cpu(), Shape{100})};
+  const std::array x{Graph::dense(elements.data(), Type::f64, Device::cpu(), Shape{5000})};
   with_each_target(Device::cpu(), [&](const std::string& target) {
     EXPECT_TRUE(std::isnan(detail::reduce(sum, x, {}, {}).as<double>())) << target;
   });

@@ -107,7 +107,7 @@ TEST(Compiling, EveryScheduleForGroups) {
     EXPECT_TRUE(compiles(code_of(keyed, finish_keys(Work::sum))));
   }
   for (const bool are_tiny : {false, true}) {
-    const Request request = request_for(Reduction::dot, Type::f32, {16});
+    const Request request = request_for(Reduction::sum, Type::f32, {16});
     EXPECT_TRUE(compiles(code_of(Source(request, Source::Ragged::singles),
                                  by_groups(request.work, Type::f32, {Type::i32, false, false, true, are_tiny}))));
   }

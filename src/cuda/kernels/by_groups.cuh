@@ -113,7 +113,7 @@ struct ByGroups {
   /// Other work is heavy enough to hide what a round costs here.
   template <class Source>
   static constexpr bool may_be_short = Units::are_stretches && !Across && Source::width == 1 && Source::has_one_run &&
-                                       Source::has_adjacent && (Kept == Work::sum || Kept == Work::products);
+                                       Source::has_adjacent && Kept == Work::sum;
 
   /// A warp's way through its `count` units, which are counted from `first`.
   template <class Source>
