@@ -248,7 +248,7 @@ HWY_INLINE bool add_unrounded(ErrorBudget& budget, Block& block) {
   struct {
     f64 head[1];
     f64 tail[1];
-  } total;
+  } total{};
   const bool succeeded = block.size >= lanes<f64> && block.from->attempts.succeed(&total, [&]() HWY_ATTR {
     Sum sum;
     sum.add(block);
