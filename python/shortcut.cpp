@@ -74,13 +74,11 @@ struct Keywords {
   }
 };
 
-/// The array that a call gives, in the type `as` if it is rounded. A norm's operands are x, its weight and its bias.
+/// The array that a call other than a reduction gives, in the type `as` if it is rounded. A norm's operands are x, its
+/// weight and its bias.
 std::optional<Graph> value_of(std::string_view call, std::span<const Graph> operands, const Keywords& given,
                               std::optional<Type> as, double eps) {
   const Graph& x = operands[0];
-  if (const std::optional<detail::Reduction> reduction = detail::reduction_named(call)) {
-    return Graph::reduce(*reduction, operands, given.along, as, given.options);
-  }
   if (call == "matmul") return detail::matmul(x, operands[1], as);
   if (call == "cumsum") return detail::cumsum(x, given.along, as, given.options.skip_nan);
   if (call == "median") return detail::quantiles(x, detail::the_median, given.along, as, given.options.skip_nan);
@@ -145,7 +143,8 @@ struct Shortcut {
 
   [[nodiscard]] nb::object compute(std::string_view call, nb::handle first, std::span<const Graph> operands,
                                    const Keywords& given, double eps) const {
-    if (const auto reduction = detail::reduction_named(call); reduction && !given.gives_arrays()) {
+    const std::optional<detail::Reduction> reduction = detail::reduction_named(call);
+    if (reduction && !given.gives_arrays()) {
       return number(without_gil([&] { return detail::reduce(*reduction, operands, {}, given.options); }));
     }
     if (call == "median" && !given.gives_arrays()) {
@@ -155,8 +154,9 @@ struct Shortcut {
     std::optional<Operand> output = borrowed(given.out, given, true);
     if (!output && !given.out.is_none()) return nb::none();
     const bool rounds = output && detail::has_format(output->graph.type());
-    const std::optional<Graph> value =
-        value_of(call, operands, given, rounds ? std::optional(output->graph.type()) : std::nullopt, eps);
+    const std::optional<Type> as = rounds ? std::optional(output->graph.type()) : std::nullopt;
+    const std::optional<Graph> value = reduction ? Graph::reduce(*reduction, operands, given.along, as, given.options)
+                                                 : value_of(call, operands, given, as, eps);
     if (!value || (value->shape().empty() && !given.gives_arrays())) return nb::none();
 
     nb::object result = output ? nb::borrow(given.out) : allocate(*value, first);

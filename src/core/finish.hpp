@@ -44,25 +44,29 @@ struct Finish {
                         length - bounds.skipped);
   }
 
-  /// `Covered` is the most that the fold kept, which spares the code for the rest.
+  /// What a reduction makes of the sums of `n` elements. A variance has so many degrees of `freedom`. `Covered` is the
+  /// most that the fold kept, which spares the code for the rest.
+  template <Work Covered>
+  static VEXACT_PORTABLE Enclosure value_of(Reduction reduction, Enclosure sum, Enclosure products, f64 n,
+                                            f64 freedom) {
+    const Enclosure own = needs_sum(Covered) && work_for(reduction) == Work::sum ? sum : products;
+    if (needs_sum(Covered) && reduction == Reduction::mean) return Ball::of(own).over(n).enclosure();
+    if (!has(Covered, Work::squares) || reduction == Reduction::sum || reduction == Reduction::dot) return own;
+    const Ball ball =
+        needs_sum(Covered) && reduction != Reduction::norm ? variance_of(sum, own, n, freedom) : Ball::of(own);
+    return (reduction == Reduction::variance ? ball : ball.root()).enclosure();
+  }
+
   template <Work Covered = Work::stats>
   [[nodiscard]] VEXACT_PORTABLE Finished from(const Bounds& bounds, Wanted wanted) const {
     const i64 n = length - bounds.skipped;
     if (bounds.abandoned) return {0, Verdict::in_doubt};
     if (Finished known{}; without_sums<Covered>(bounds, wanted, known)) return known;
+    constexpr bool has_moments = needs_sum(Covered) && has(Covered, Work::squares);
+    if (has_moments && work_for(wanted.reduction) == Work::moments && bounds.constant) return {0};
 
-    const Reduction reduction = wanted.reduction;
-    Enclosure value = needs_sum(Covered) && work_for(reduction) == Work::sum ? bounds.sum : bounds.products;
-    if (needs_sum(Covered) && reduction == Reduction::mean) {
-      value = Ball::of(value).over(static_cast<f64>(n)).enclosure();
-    } else if (has(Covered, Work::squares) && reduction != Reduction::sum && reduction != Reduction::dot) {
-      Ball ball = Ball::of(value);
-      if (needs_sum(Covered) && reduction != Reduction::norm) {
-        if (bounds.constant) return {0};
-        ball = variance_of(bounds.sum, value, static_cast<f64>(n), static_cast<f64>(n - ddof));
-      }
-      value = (reduction == Reduction::variance ? ball : ball.root()).enclosure();
-    }
+    const Enclosure value = value_of<Covered>(wanted.reduction, bounds.sum, bounds.products, static_cast<f64>(n),
+                                              static_cast<f64>(n - ddof));
     const Certified found = has_format(wanted.type) ? certify(wanted.type, value) : certify_whole(value);
     return {found.bits, (found.decided & (length <= i64{1} << 53)) ? Verdict::settled : Verdict::in_doubt};
   }

@@ -89,6 +89,7 @@ Graph depth_of(const Graph& x) {
 Graph narrow_distance(const Graph& x, const Graph& y) {
   const auto size_of_gap = [&](Type type) { return step(Op::abs, step(Op::subtract, x.cast(type), y.cast(type))); };
   if (is_float(x.type()) || is_float(y.type())) return size_of_gap(distance_type(x.type(), y.type()));
+  if (x.type() == Type::boolean && y.type() == Type::boolean) return step(Op::not_equal, x, y).cast(Type::u8);
   const int width = std::max(size_of(x.type()), size_of(y.type()));
   const auto gap_in = [&](Type type) { return gap_between(x.cast(type), y.cast(type)); };
   if (is_unsigned(x.type()) && is_unsigned(y.type())) return gap_in(integer_type(width, false));

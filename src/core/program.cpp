@@ -175,6 +175,11 @@ class Flattener {
   std::map<int, int> truths_;
 };
 
+/// Whether the step does what `as_number`'s do.
+bool is_truth(const Step& step) {
+  return step.kind == Kind::apply && step.op == Op::logical_or && step.operands[0] == step.operands[1];
+}
+
 }  // namespace
 
 Program::Program(std::span<const Graph> expressions, std::span<const i64> shape) {
@@ -185,6 +190,31 @@ Program::Program(std::span<const Graph> expressions, std::span<const i64> shape)
   Flattener flattener(*this, shape, std::ranges::any_of(expressions, &Graph::has_stages));
   for (const Graph& expression : expressions)
     results.push_back(flattener.flatten(*roots.emplace_back(expression.node())));
+}
+
+bool Program::drop_last_casts(bool raw_bools) {
+  if (std::ranges::any_of(results, [&](int result) { return steps[result].kind != Kind::cast; })) return false;
+  Arena arena;
+  std::pmr::vector<int> places(steps.size(), -1, &arena);
+  for (int& result : results) {
+    result = steps[result].operands[0];
+    if (raw_bools && is_truth(steps[result])) result = steps[result].operands[0];
+    places[result] = 0;
+  }
+  for (auto i = std::ssize(steps); i-- > 0;) {
+    for (const int operand : steps[i].operands) {
+      if (operand >= 0 && places[i] == 0) places[operand] = 0;
+    }
+  }
+  int kept = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (places[i] < 0) continue;
+    for (int& operand : steps[i].operands) operand = operand < 0 ? operand : places[operand];
+    steps[places[i] = kept++] = steps[i];
+  }
+  steps.resize(kept);
+  for (int& result : results) result = places[result];
+  return true;
 }
 
 }  // namespace vexact::detail

@@ -58,6 +58,10 @@ struct Program {
     return step.kind == Kind::load && !inputs[step.input].is_index ? &inputs[step.input] : nullptr;
   }
 
+  /// For a program with no folds: each result is then what its last cast converts, and with `raw_bools` a stored bool
+  /// is any byte. False, changing nothing, unless all are casts.
+  bool drop_last_casts(bool raw_bools);
+
   std::vector<Step> steps;
   std::vector<Layout> inputs;
   std::vector<Table> tables;

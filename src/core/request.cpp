@@ -73,6 +73,15 @@ Request::Request(std::span<const Graph> operands, const Graph* where, Work work,
     arrays = {*x.plain(), *y.plain()};
     return;
   }
+  if (!masked && x.type() == x_wide && y.type() == y_wide) {
+    // Planning would find the same, but take as long as a short call.
+    const std::optional<Array> first = x.flat();
+    const std::optional<Array> second = is_pair() ? y.flat() : first;
+    if (first && second && first->stride == 1 && second->stride == 1) {
+      arrays = {*first, *second};
+      return;
+    }
+  }
   plan.emplace(widened(operands, where), std::span<const Layout>(), shaped.shape(), Plan::Wishes{.indexed = indexed});
   if (masked) return;
   const std::optional<Array> first = array_of(*plan, plan->program.results.front(), device);

@@ -11,11 +11,10 @@ void Source::look_at_plan(bool may_be_narrow) {
   if (plan == nullptr) {
     own_plan_ = std::make_unique<Plan>(request.plan_of_arrays());
     plan = own_plan_.get();
-  } else if (std::optional<Program> narrow = may_be_narrow ? without_widening(request, plan->program) : std::nullopt) {
+  } else if (may_be_narrow && has_narrow_integers(request)) {
     own_plan_ = std::make_unique<Plan>(*plan);
-    own_plan_->program = std::move(*narrow);
     plan = own_plan_.get();
-    is_narrow = true;
+    is_narrow = own_plan_->program.drop_last_casts(request.work == Work::extremes);
   }
   const Program& program = plan->program;
   const bool long_runs = plan->sizes.back() >= tuning::long_run || plan->sizes.size() == plan->kept + 1;

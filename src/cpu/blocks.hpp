@@ -201,6 +201,12 @@ class Blocks {
   i64 skipped_ = 0;
 };
 
+/// Whether an element of the block that has this key could take the place of the best so far.
+inline bool may_beat(const Greatest<i64>& best, const Block& block, i64 key) {
+  return !best.found() || key > best.value ||
+         (key == best.value && !block.from->is_ordered() && block.from->least_index() < best.index);
+}
+
 /// Some or all of one result's elements.
 struct Stretch {
   i64 result;

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <atomic>
-#include <cstring>
 #include <functional>
 
 #include "cpu/blocks.hpp"
@@ -30,16 +29,7 @@ struct Call {
   }
 
   void write(i64 offset, std::size_t which, Finished finished) {
-    std::byte* const output = outputs[which].address_at(offset);
-    // With the usual sizes known here, it is a store and no call.
-    const int bytes = size_of(wanted[which].type);
-    if (bytes == 4) {
-      std::memcpy(output, &finished.bits, 4);
-    } else if (bytes == 8) {
-      std::memcpy(output, &finished.bits, 8);
-    } else {
-      std::memcpy(output, &finished.bits, bytes);
-    }
+    store_bits(outputs[which].address_at(offset), finished.bits, size_of(wanted[which].type));
     note(finished.verdict, wanted[which]);
   }
 

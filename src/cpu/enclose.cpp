@@ -16,9 +16,9 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/extremes-inl.hpp"
+#include "cpu/plain_sum-inl.hpp"
 #include "cpu/specials-inl.hpp"
 #include "cpu/sweep-inl.hpp"
-#include "cpu/unrounded-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
@@ -244,7 +244,7 @@ HWY_NOINLINE void go_on_without_sums(Blocks& blocks, Block block, Estimate& esti
 /// False if the block's sum has to be bounded.
 template <class T>
 HWY_INLINE bool add_unrounded(ErrorBudget& budget, Block& block) {
-  using Sum = Unrounded<T, Work::sum>;
+  using Sum = PlainSum<T, Work::sum>;
   struct {
     f64 head[1];
     f64 tail[1];

@@ -5,6 +5,7 @@
 
 #include "core/arena.hpp"
 #include "core/visit.hpp"
+#include "cpu/tuning.hpp"
 
 namespace vexact::detail::cpu {
 namespace {
@@ -64,6 +65,23 @@ Evaluator::Evaluator(const Program& program, int longest, bool detach_results, i
       slot.loop = apply_loop(step.op, program.steps[step.operands[traits_of(step.op).operands - 1]].type);
     }
   }
+  if (row_length >= tuning::shortest_unspread_row) leave_spreads_undone();
+}
+
+/// Those whose every reader has a loop that takes a value for each row.
+void Evaluator::leave_spreads_undone() {
+  const std::vector<Step>& steps = program_.steps;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    slots_[i].is_undone = steps[i].kind == Kind::spread && std::ranges::count(program_.results, i) == 0;
+    if (steps[i].kind == Kind::apply) slots_[i].by_rows = rows_loop(steps[i].op, steps[i].type);
+    for (int which = 0; which < 3; ++which) {
+      const int operand = steps[i].operands[which];
+      if (operand >= 0 && (which != 1 || slots_[i].by_rows == nullptr)) slots_[operand].is_undone = false;
+    }
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (slots_[i].by_rows != nullptr && !slots_[steps[i].operands[1]].is_undone) slots_[i].by_rows = nullptr;
+  }
 }
 
 /// A buffer is reused once its step's last reader has run, so a long program still works within the cache.
@@ -117,12 +135,14 @@ void Evaluator::run(const Tile& tile, void* destination, RowFolder* folder, int 
     const auto operand = [&](int which) {
       return step.operands[which] < 0 ? nullptr : slots_[step.operands[which]].value;
     };
-    if (slot.loop != nullptr) {
+    if (slot.by_rows != nullptr) {
+      slot.by_rows(slot.value, operand(0), operand(1), rows, tile.size() / rows);
+    } else if (slot.loop != nullptr) {
       slot.loop(slot.value, operand(0), operand(1), operand(2), step.level == Level::row ? rows : tile.size());
     } else if (step.kind == Kind::reduce) {
       slot.value = folder->reduce(static_cast<int>(i), {operand(0), operand(1), operand(2)}, rows);
     } else if (step.kind == Kind::spread) {
-      spread(slot.own, operand(0), size_of(step.type), rows, tile.size() / rows);
+      spread(slot.own, operand(0), size_of(step.type), rows, slot.is_undone ? 1 : tile.size() / rows);
     } else if (step.kind == Kind::gather) {
       gather(step, slot.own, tile.size());
     } else if (!slot.uniform) {

@@ -44,6 +44,9 @@ class Evaluator {
     /// Where the step's values for the current tile are.
     void* value = nullptr;
     StepLoop loop = nullptr;
+    /// If its second operand is a spread that has been left undone, with one value for each row.
+    RowsLoop by_rows = nullptr;
+    bool is_undone = false;
     /// The buffer that it computes or gathers into, by its number and its address.
     int buffer = -1;
     void* own = nullptr;
@@ -55,6 +58,7 @@ class Evaluator {
   };
 
   int assign_buffers(bool detach_results, i64 row_length);
+  void leave_spreads_undone();
   void gather(const Step& step, void* result, int count) const;
 
   const Program& program_;

@@ -55,10 +55,7 @@ i64 find_bits(const Block& block, T value) {
 /// Offers an element of the block, or a zero that may be in it, which has this key.
 template <class T>
 HWY_INLINE void offer_extreme(Greatest<i64>& best, const Block& block, T value, i64 key) {
-  if (!best.found() || key > best.value ||
-      (key == best.value && !block.from->is_ordered() && block.from->least_index() < best.index)) {
-    best.merge({key, find_bits(block, value)});
-  }
+  if (may_beat(best, block, key)) best.merge({key, find_bits(block, value)});
 }
 
 /// A sweep finds only the values. The few blocks that set a record are searched again, from L1, for the index. So is

@@ -14,13 +14,13 @@ HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
 
 /// Flags this narrow make GCC interleave 8 vectors of f64, which hides the polynomials' latency. Pairs have no
-/// registers to spare for that.
-template <class T>
-using Doubt = Choose<same_type<T, f32>, u8, u32>;
+/// registers to spare for that, and a root has no polynomial.
+template <class Function, class T>
+using Doubt = Choose<same_type<T, f32> && !same_type<Function, functions::Rsqrt>, u8, u32>;
 
 /// Apart from the loop, because `omp simd` would keep a struct that is declared there in memory.
 template <class Function, class T>
-HWY_INLINE Doubt<T> try_quickly(T x, T& value) {
+HWY_INLINE Doubt<Function, T> try_quickly(T x, T& value) {
   functions::Attempt<T> found = functions::quickly<Function>(x);
   value = found.value;
   return !found.sure;
@@ -34,10 +34,10 @@ void each_run(void* result, const void* a, const void*, const void*, int count) 
     const T* const x = static_cast<const T*>(a) + first;
     const int size = lesser(run, count - first);
     HWY_ALIGN T values[run];
-    HWY_ALIGN Doubt<T> doubts[run];
+    HWY_ALIGN Doubt<Function, T> doubts[run];
 #pragma omp simd
     for (int i = 0; i < size; ++i) doubts[i] = try_quickly<Function>(x[i], values[i]);
-    Doubt<T> any = 0;
+    Doubt<Function, T> any = 0;
     for (int i = 0; i < size; ++i) any |= doubts[i];
     for (int i = 0; any != 0 && i < size; ++i) {
       if (doubts[i] != 0) values[i] = functions::carefully<Function>(x[i]);

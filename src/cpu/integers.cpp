@@ -71,17 +71,21 @@ const IntegerLoops* integer_loops(int width) {
   return width == 1 ? &loops_of<i8> : (width == 2 ? &loops_of<i16> : (width == 4 ? &loops_of<i32> : &loops_of<i64>));
 }
 
-/// The first place that has a true bool, which is any byte but zero, or else a false one; or `count`.
-int place_of_truth(const u8* x, int count, bool truth) {
+/// For each row, the first place that has a true bool, which is any byte but zero, or else a false one; or its end.
+void find_truths(const Panel& panel, bool truth, i64* places) {
   const Tag<u8> tag;
-  int i = 0;
-  for (; i + lanes<u8> <= count; i += lanes<u8>) {
-    const auto zeros = hn::Eq(hn::LoadU(tag, x + i), hn::Zero(tag));
-    const auto found = hn::FindFirstTrue(tag, truth ? hn::Not(zeros) : zeros);
-    if (found >= 0) return i + static_cast<int>(found);
-  }
-  while (i < count && (x[i] != 0) != truth) ++i;
-  return i;
+  const auto place_in = [&, count = panel.count](const u8* x) HWY_ATTR {
+    int i = 0;
+    for (; i + lanes<u8> <= count; i += lanes<u8>) {
+      const auto zeros = hn::Eq(hn::LoadU(tag, x + i), hn::Zero(tag));
+      const auto found = hn::FindFirstTrue(tag, truth ? hn::Not(zeros) : zeros);
+      if (found >= 0) return i + static_cast<int>(found);
+    }
+    while (i < count && (x[i] != 0) != truth) ++i;
+    return i;
+  };
+  for (int row = 0; row < panel.rows; ++row)
+    places[row] = place_in(static_cast<const u8*>(panel.x) + row * panel.x_pitch);
 }
 
 /// In halves, which a block cannot overflow, so that the loop vectorises.
@@ -121,7 +125,7 @@ HWY_AFTER_NAMESPACE();
 namespace vexact::detail::cpu {
 
 HWY_EXPORT(integer_loops);
-HWY_EXPORT(place_of_truth);
+HWY_EXPORT(find_truths);
 HWY_EXPORT(sum_of_flipped);
 HWY_EXPORT(add_small_products);
 
@@ -147,7 +151,32 @@ struct Integers {
     return (wide == Type::f32 ? key_of(static_cast<f32>(value)) : key_of(static_cast<f64>(value))) ^ inversion;
   }
 
+  /// For each row of bools. The first false is the minimum and the first true the maximum. Without one, all are equal.
+  void find_extreme_bools(const Panel& panel, int side, i64* keys, i64* places) const {
+    HWY_DYNAMIC_DISPATCH(find_truths)(panel, side != 0, places);
+    const i64 best = wide_key(side ^ flip(side), side);
+    const i64 other = wide_key((1 - side) ^ flip(side), side);
+    for (int row = 0, rows = panel.rows, count = panel.count; row < rows; ++row) {
+      keys[row] = places[row] < count ? best : other;
+      places[row] = places[row] < count ? places[row] : 0;
+    }
+  }
+
+  void offer_bools(Extremes& extremes, const Block& block) const {
+    const auto* const x = static_cast<const u8*>(block.x);
+    for (int side = 0; side < 2; ++side) {
+      i64 key = 0;
+      i64 first = 0;
+      find_extreme_bools({x, x, 0, 0, nullptr, 1, block.size}, side, &key, &first);
+      Greatest<i64>& best = side == 0 ? extremes.inverted_min : extremes.max;
+      if (!may_beat(best, block, key)) continue;
+      const auto is_alike = [&, truth = x[first] != 0](int i) { return (x[i] != 0) == truth; };
+      best.merge({key, block.from->lowest_index(static_cast<int>(first), block.size, is_alike)});
+    }
+  }
+
   void offer(Extremes& extremes, const Block& block) const {
+    if (is_bool) return offer_bools(extremes, block);
     const std::array keys = loops.greatest(block.x, block.size, sign);
     for (int side = 0; side < 2; ++side) {
       const i64 key = keys[side];
@@ -215,17 +244,10 @@ class NarrowLanes final : public Lanes {
   }
 
  private:
-  /// The first false is the minimum and the first true the maximum. Without one, all are equal.
   void add_rows_of_bools(const Panel& panel) {
-    const auto find = HWY_DYNAMIC_DISPATCH(place_of_truth);
     for (int side = 0; side < 2; ++side) {
-      const std::array keys{integers_.wide_key(integers_.flip(side), side),
-                            integers_.wide_key(1 ^ integers_.flip(side), side)};
-      for (int row = 0; needs_.extreme[side] && row < panel.rows; ++row) {
-        const int place = find(static_cast<const u8*>(panel.x) + row * panel.x_pitch, panel.count, side != 0);
-        found.extreme[side].key[rows_ + row] = keys[place < panel.count ? side : 1 - side];
-        found.extreme[side].index[rows_ + row] = place < panel.count ? place : 0;
-      }
+      LaneExtremes& best = found.extreme[side];
+      if (needs_.extreme[side]) integers_.find_extreme_bools(panel, side, best.key + rows_, best.index + rows_);
     }
     rows_ += panel.rows;
   }
@@ -267,27 +289,9 @@ void add_products(const Block& block, Dyadic& sum) {
 
 }  // namespace
 
-std::optional<Program> without_widening(const Request& request, const Program& program) {
-  const Type own = request.x_type;
-  if (is_float(own) || own != request.y_type || !is_float(request.x_wide) || request.masked || request.groups) {
-    return std::nullopt;
-  }
-  Program narrow = program;
-  for (std::size_t i = narrow.steps.size(); i-- > 0;) {
-    const auto cast = static_cast<int>(i);
-    if (std::ranges::count(program.results, cast) == 0) continue;
-    const Step step = narrow.steps[i];
-    if (step.kind != Kind::cast) return std::nullopt;
-    narrow.steps.erase(narrow.steps.begin() + cast);
-    for (int& result : narrow.results) result = result == cast ? step.operands[0] : result - (result > cast ? 1 : 0);
-    for (Step& later : narrow.steps) {
-      for (int& operand : later.operands) {
-        if (operand == cast) return std::nullopt;
-        operand -= operand > cast ? 1 : 0;
-      }
-    }
-  }
-  return narrow;
+bool has_narrow_integers(const Request& request) {
+  return !is_float(request.x_type) && request.x_type == request.y_type && is_float(request.x_wide) && !request.masked &&
+         !request.groups;
 }
 
 void find_integer_extremes(Blocks& blocks, Extremes& extremes) {

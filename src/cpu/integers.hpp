@@ -5,7 +5,6 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 
 #include "core/differences.hpp"
 #include "cpu/blocks.hpp"
@@ -13,9 +12,8 @@
 
 namespace vexact::detail::cpu {
 
-/// The request's program, or one like it, without the casts that widen its operands; or nothing, unless they are
-/// integers of one type, of under 64 bits, and all of them count.
-std::optional<Program> without_widening(const Request& request, const Program& program);
+/// Whether the operands are integers of one type, of under 64 bits, and all of them count.
+bool has_narrow_integers(const Request& request);
 
 /// The loops for one width of integer, which integers.cpp explains.
 struct IntegerLoops {
@@ -26,12 +24,13 @@ struct IntegerLoops {
   u64 (*largest_gap)(const Block& block, i64 flip);
 };
 
-// These take blocks of integers, of which only those of 64 bits can be summed. They answer as for the wide type.
+// These take blocks of integers, of which only those of 64 bits can be summed. They answer as for the wide type. For
+// extremes, here and below, bools need not be 0 or 1.
 void find_integer_extremes(Blocks& blocks, Extremes& extremes);
 void total_integers(Blocks& blocks, Work work, Totals& totals);
 void find_integer_distance(Blocks& blocks, Distance& distance);
 
-/// For the extremes of panels that have not been widened. Those of columns get no indices. Bools need not be 0 or 1.
+/// For the extremes of panels that have not been widened. Those of columns get no indices.
 std::unique_ptr<Lanes> make_narrow_lanes(const Request& request, const Needs& needs);
 
 }  // namespace vexact::detail::cpu

@@ -11,8 +11,8 @@
 #include <limits>
 
 #include "cpu/lanes.hpp"
+#include "cpu/plain_sum-inl.hpp"
 #include "cpu/sweep-inl.hpp"
-#include "cpu/unrounded-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
@@ -119,6 +119,10 @@ class Strip {
  public:
   using Turn = Group<T>;
   static constexpr int size = Turn::size;
+  static_assert(finds_largest<T>(Terms));
+
+  /// The most additions that a term of a row goes through: one a turn, and five to join.
+  static constexpr int depth_of_row(int count) { return count / size + 6; }
 
   HWY_INLINE Strip() {
     for (int i = 0; i < chains; ++i) head_[i] = tail_[i] = hn::Zero(Tag<f64>());
@@ -141,6 +145,8 @@ class Strip {
     }
   }
 
+  /// The elements of `OneRow` share their words, or AVX2 would run out of registers.
+  template <bool OneRow = false>
   HWY_INLINE void add(const Group<T>& group) {
     for (int i = 0; i < chains; ++i) {
       const Vec<f64> x = widened(group.x, i);
@@ -156,13 +162,42 @@ class Strip {
     }
     for (int i = 0; i < operands * vectors; ++i) {
       const auto bits = hn::BitCast(Whole(), hn::Abs(whole_vector(i < vectors ? group.x : group.y, i % vectors)));
-      largest_[i] = by_words<Larger>(largest_[i], bits);
-      if (finds_unit(Terms)) smallest_[i] = by_words<Smaller>(smallest_[i], hn::Sub(bits, hn::Set(Whole(), 1)));
-      if (joins_bits(Terms)) joined_[i] = hn::Or(joined_[i], bits);
+      const int k = OneRow ? i - i % vectors : i;
+      largest_[k] = by_words<Larger>(largest_[k], bits);
+      if (finds_unit(Terms)) smallest_[k] = by_words<Smaller>(smallest_[k], hn::Sub(bits, hn::Set(Whole(), 1)));
+      if (joins_bits(Terms)) joined_[k] = hn::Or(joined_[k], bits);
     }
   }
 
-  HWY_INLINE void add(Block& block) { sweep<T>(block, *this); }
+  HWY_INLINE void add(Block& row) {
+    struct {
+      HWY_INLINE void add(const Turn& group) { strip.template add<true>(group); }
+      Strip& strip;
+    } adder{*this};
+    sweep<T>(row, adder);
+  }
+
+  /// Adds some rows in a third of the operations, unless a head would double. Then each step from one head to the next
+  /// is exact, and the square less its step is what the head rounded away, itself rounded once. The elements are then
+  /// finite, and others before them were not all zero, which is all that a norm asks of the largest.
+  HWY_INLINE bool add_small_squares(const auto& each_row)
+    requires(Terms == Work::squares && HWY_NATIVE_FMA != 0)
+  {
+    Strip next = *this;
+    each_row([&](const Turn& group) HWY_ATTR {
+      for (int i = 0; i < chains; ++i) {
+        const Vec<f64> x = widened(group.x, i);
+        const Vec<f64> before = next.head_[i];
+        next.head_[i] = hn::MulAdd(x, x, before);
+        next.tail_[i] = hn::Add(next.tail_[i], hn::MulSub(x, x, hn::Sub(next.head_[i], before)));
+      }
+    });
+    for (int i = 0; i < chains; ++i) {
+      if (!hn::AllTrue(Tag<f64>(), hn::Lt(next.head_[i], hn::Add(head_[i], head_[i])))) return false;
+    }
+    *this = next;
+    return true;
+  }
 
   HWY_INLINE void store(RunningSums<T>& sums, int lane) const {
     for (int i = 0; i < chains; ++i) {
@@ -178,7 +213,7 @@ class Strip {
     }
   }
 
-  /// Joins the whole strip into one lane, in at most five more additions for each term.
+  /// After a row.
   HWY_INLINE void store_joined(RunningSums<T>& sums, int lane) {
     if constexpr (has_tail) {
       static_assert(chains == 2);
@@ -189,9 +224,9 @@ class Strip {
     }
     for (int first = 0; first < operands * vectors; first += vectors) {
       Occupied<T>& operand = sums.operand[first / vectors];
-      operand.largest[lane] = all_of<Larger>(largest_ + first);
-      if (finds_unit(Terms)) operand.smallest[lane] = all_of<Smaller>(smallest_ + first);
-      if (joins_bits(Terms)) operand.joined[lane] = all_of<Either>(joined_ + first);
+      operand.largest[lane] = across<Larger>(largest_[first]);
+      if (finds_unit(Terms)) operand.smallest[lane] = across<Smaller>(smallest_[first]);
+      if (joins_bits(Terms)) operand.joined[lane] = across<Either>(joined_[first]);
     }
   }
 
@@ -199,8 +234,8 @@ class Strip {
   using Whole = Tag<Bits<T>>;
   static constexpr int chains = Group<T>::chains;
   static constexpr int vectors = Group<T>::vectors;
-  static constexpr int operands = Terms == Work::products ? 2 : (finds_largest<T>(Terms) ? 1 : 0);
-  static constexpr int words = std::max(operands * vectors, 1);
+  static constexpr int operands = Terms == Work::products ? 2 : 1;
+  static constexpr int words = operands * vectors;
   static constexpr bool has_tail = same_type<T, f64>;
 
   /// `two_sum`: adds to the head, and gives what that rounded away.
@@ -227,13 +262,6 @@ class Strip {
     sums.tail[lane] = hn::GetLane(tail);
   }
 
-  template <class Join>
-  static HWY_INLINE Bits<T> all_of(const hn::Vec<Whole>* each) {
-    hn::Vec<Whole> all = each[0];
-    for (int i = 1; i < vectors; ++i) all = by_words<Join>(all, each[i]);
-    return across<Join>(all);
-  }
-
   Vec<f64> head_[chains];
   Vec<f64> tail_[chains];
   hn::Vec<Whole> largest_[words];
@@ -254,7 +282,7 @@ HWY_NOINLINE void sum_columns(Panel panel, const Sums* before, Sums& sums) {
   HWY_ALIGN T padded[2][tuning::most_panel_rows * Part::size];
   if (panel.count < Part::size) {
     for (int i = 0; i < 2; ++i) {
-      std::fill_n(padded[i], panel.rows * Part::size, 0);
+      std::fill_n(padded[i], panel.rows * Part::size, T{});
       for (int row = 0; row < panel.rows; ++row) {
         std::copy_n(static_cast<const T*>(i == 0 ? panel.x : panel.y) + row * (i == 0 ? panel.x_pitch : panel.y_pitch),
                     panel.count, padded[i] + row * Part::size);
@@ -279,20 +307,26 @@ HWY_NOINLINE void sum_columns(Panel panel, const Sums* before, Sums& sums) {
     }
     const T* x = static_cast<const T*>(panel.x) + lane;
     const T* y = static_cast<const T*>(panel.y) + lane;
-    for (int row = 0; row < panel.rows; ++row) {
-      const typename Part::Turn group{x + row * panel.x_pitch, y + row * panel.y_pitch, nullptr};
-      prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.x) + x_ahead);
-      if (Terms == Work::products)
-        prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.y) + y_ahead);
-      strip.add(group);
-    }
+    const auto each_row = [&](const auto& add) HWY_ATTR __attribute__((always_inline)) {
+      for (int row = 0; row < panel.rows; ++row) {
+        const typename Part::Turn group{x + row * panel.x_pitch, y + row * panel.y_pitch, nullptr};
+        prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.x) + x_ahead);
+        if (Terms == Work::products)
+          prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.y) + y_ahead);
+        add(group);
+      }
+    };
+    bool done = false;
+    if constexpr (requires { strip.add_small_squares(each_row); })
+      done = before != nullptr && strip.add_small_squares(each_row);
+    if (!done) each_row([&](const typename Part::Turn& group) HWY_ATTR { strip.add(group); });
     strip.store(sums, lane);
   }
 }
 
-/// Sums each row into a lane.
+/// Sums each row into a lane, and gives the depth of those sums.
 template <class T, Work Terms, template <class, Work> class Kind, class Sums>
-HWY_NOINLINE void sum_rows(Panel panel, Sums& sums) {
+HWY_NOINLINE int sum_rows(Panel panel, Sums& sums) {
   const i64 lead = tuning::prefetch_bytes();
   const i64 ahead =
       panel.x_pitch == panel.count ? lead : divide_up(lead, panel.count * sizeof(T)) * panel.x_pitch * sizeof(T);
@@ -305,6 +339,7 @@ HWY_NOINLINE void sum_rows(Panel panel, Sums& sums) {
     strip.add(block);
     strip.store_joined(sums, row);
   }
+  return Kind<T, Terms>::depth_of_row(panel.count);
 }
 
 /// What has gone into each lane of a `RunningSums`.
@@ -362,7 +397,7 @@ HWY_NOINLINE void bound_sums(const RunningSums<T>& __restrict running, Load load
 template <class T, bool First>
 HWY_NOINLINE void pass_on(const PlainSums& __restrict running, Load load, LaneSums& __restrict sums) {
   for (int lane = 0; lane < load.lanes; ++lane) {
-    sums.add<First>(load.first + lane, Unrounded<T, Work::sum>::exact_at(running, lane),
+    sums.add<First>(load.first + lane, PlainSum<T, Work::sum>::exact_at(running, lane),
                     unless_finite(running.head[lane]));
   }
 }

@@ -5,6 +5,7 @@
 
 #include "cpu/attempts.hpp"
 #include "cpu/select.hpp"
+#include "cpu/steps.hpp"
 #include "cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -72,7 +73,7 @@ struct alignas(64) WholeSums {
 template <class T>
 class LanesOf final : public Lanes {
  public:
-  LanesOf(const Request& request, const Needs& needs) : request_(request), needs_(needs) {
+  LanesOf(const Request& request, const Needs& needs, Type given) : request_(request), needs_(needs), given_(given) {
     if constexpr (!is_real<T>) sum_.offset = request.x_wide == Type::i64 ? sign_bit : 0;
     load_.least_unit = is_float(request.x_type) || is_float(request.y_type) ? 0 : 1;
   }
@@ -102,11 +103,11 @@ class LanesOf final : public Lanes {
       for (int i = 0, size = thinned ? panel.count : 0; i < size; ++i) count -= kept[i];
       found.skipped[lanes_ + row] = thinned ? panel.count - static_cast<int>(count) : 0;
     }
-    is_unrounded_ = panel.count >= lanes<f64> && attempt(panel, unrounded_[latest_], [&]<Work Terms>() {
-                      sum_rows<Real, Terms, Unrounded>(panel, unrounded_[latest_]);
-                    });
+    load_ = {panel.rows, lanes_, panel.count, 0, load_.least_unit};
+    is_unrounded_ = attempt(panel, unrounded_[latest_], [&]<class Given, Work Terms>() {
+      sum_rows<Given, Terms, PlainSum>(panel, unrounded_[latest_]);
+    });
     if (!is_unrounded_) add_bounded_rows(panel);
-    load_ = {panel.rows, lanes_, panel.count, panel.count / Group<Real>::size + 6, load_.least_unit};
     bound<true>();
     for (int side = 0; side < 2; ++side) {
       if (!needs_.extreme[side]) continue;
@@ -156,14 +157,27 @@ class LanesOf final : public Lanes {
     needs_.sum ? body.template operator()<Work::moments>() : body.template operator()<Work::squares>();
   }
 
-  /// Calls `body` with the kind of terms, if there is just one and it has a chance. True if nothing was rounded.
+  /// Calls `body` with the type in which a plain sum reads the panels.
+  template <Work Terms>
+  void with_given(const auto& body) const {
+    if constexpr (same_type<T, f32>) {
+      if (given_ == Type::f16) return body.template operator()<f16, Terms>();
+      if (given_ == Type::bf16) return body.template operator()<bf16, Terms>();
+    }
+    if constexpr (Terms == Work::sum) {
+      if (needs_.zeroes_nans) return body.template operator()<UnlessNan<Real>, Terms>();
+    }
+    body.template operator()<Real, Terms>();
+  }
+
+  /// The same, with the kind of terms, if there is just one and it has a chance. True if nothing was rounded.
   bool attempt(const Panel& panel, const PlainSums& result, const auto& body) {
     if (!is_real<T> || needs_.sum == needs_.products) return false;
     if (!is_unrounded_ && panel.rows * panel.count < tuning::least_unrounded_panel) return false;
-    if (needs_.sum) return attempts_.succeed(&result, [&] { body.template operator()<Work::sum>(); });
+    if (needs_.sum) return attempts_.succeed(&result, [&] { with_given<Work::sum>(body); });
     if constexpr (same_type<T, f32>) {
       const bool are_narrow = request_.is_pair() && size_of(request_.x_type) <= 2 && size_of(request_.y_type) <= 2;
-      return are_narrow && attempts_.succeed(&result, [&] { body.template operator()<Work::products>(); });
+      return are_narrow && attempts_.succeed(&result, [&] { with_given<Work::products>(body); });
     }
     return false;
   }
@@ -174,7 +188,8 @@ class LanesOf final : public Lanes {
     if (load_.terms > 0 && panel.count != load_.lanes) bound();
     const PlainSums* const before = load_.terms > 0 ? &unrounded_[latest_] : nullptr;
     PlainSums& after = unrounded_[1 - latest_];
-    if (attempt(panel, after, [&]<Work Terms>() { sum_columns<Real, Terms, Unrounded>(panel, before, after); })) {
+    if (attempt(panel, after,
+                [&]<class Given, Work Terms>() { sum_columns<Given, Terms, PlainSum>(panel, before, after); })) {
       latest_ = 1 - latest_;
       return is_unrounded_ = true;
     }
@@ -182,25 +197,38 @@ class LanesOf final : public Lanes {
     return is_unrounded_ = false;
   }
 
-  void add_bounded_columns(const Panel& panel) {
-    const bool fresh = load_.terms == 0;
+  /// Calls `body(panel, sums)` for each of the running sums of reals, with the types and the terms that it takes.
+  void with_bounded(const Panel& given, const auto& body) {
     if constexpr (is_real<T>) {
-      if (needs_.sum) sum_columns<T, Work::sum, Strip>(panel, fresh ? nullptr : &sum_, sum_);
-    } else {
-      if (needs_.sum) sum_.add_columns(panel, fresh);
+      if (needs_.sum) body.template operator()<T, Work::sum, Strip>(as_real(given), sum_);
     }
     with_products([&]<Work Terms>() {
-      sum_columns<Real, Terms, Strip>(as_real(panel), fresh ? nullptr : &products_, products_);
+      if constexpr (finds_largest<Real>(Terms)) {
+        body.template operator()<Real, Terms, Strip>(as_real(given), products_);
+      } else {
+        with_given<Terms>(
+            [&]<class Given, Work>() { body.template operator()<Given, Terms, PlainSum>(given, products_); });
+      }
     });
   }
 
-  void add_bounded_rows(const Panel& panel) {
-    if constexpr (is_real<T>) {
-      if (needs_.sum) sum_rows<T, Work::sum, Strip>(panel, sum_);
-    } else {
-      if (needs_.sum) sum_.add_rows(panel);
+  void add_bounded_columns(const Panel& given) {
+    const bool fresh = load_.terms == 0;
+    if constexpr (!is_real<T>) {
+      if (needs_.sum) sum_.add_columns(given, fresh);
     }
-    with_products([&]<Work Terms>() { sum_rows<Real, Terms, Strip>(as_real(panel), products_); });
+    with_bounded(given, [&]<class Given, Work Terms, template <class, Work> class Kind>(Panel panel, auto& sums) {
+      sum_columns<Given, Terms, Kind>(panel, fresh ? nullptr : &sums, sums);
+    });
+  }
+
+  void add_bounded_rows(const Panel& given) {
+    if constexpr (!is_real<T>) {
+      if (needs_.sum) sum_.add_rows(given);
+    }
+    with_bounded(given, [&]<class Given, Work Terms, template <class, Work> class Kind>(Panel panel, auto& sums) {
+      load_.depth = sum_rows<Given, Terms, Kind>(panel, sums);
+    });
   }
 
   void start_columns(int count) {
@@ -240,25 +268,33 @@ class LanesOf final : public Lanes {
     for (int lane = 0; lane < count; ++lane) found.skipped[lane] += skipped[lane];
   }
 
-  /// Integers are multiplied as f64. One that is too large for that becomes a NaN, which leaves its result in doubt.
+  /// The panel, or a copy, that the bounded sums can read.
   Panel as_real(const Panel& panel) {
-    if constexpr (is_real<T>) {
-      return panel;
-    } else {
-      for (int which = 0; which < (request_.is_pair() ? 2 : 1); ++which) {
-        const u64 below_zero = (which == 0 ? request_.x_wide : request_.y_wide) == Type::i64 ? u64{1} << 50 : 0;
-        for (int row = 0; row < panel.rows; ++row) {
-          const u64* const from = which == 0 ? static_cast<const u64*>(panel.x) + row * panel.x_pitch
-                                             : static_cast<const u64*>(panel.y) + row * panel.y_pitch;
-          f64* const to = reals_[which] + i64{row} * panel.count;
-          for (int i = 0; i < panel.count; ++i) {
-            to[i] =
-                (from[i] + below_zero) >> 51 == 0 ? WholeSums::exactly(from[i]) : std::numeric_limits<f64>::quiet_NaN();
-          }
-        }
+    if (is_real<T> && given_ == request_.x_wide && !needs_.zeroes_nans) return panel;
+    const int operands = request_.is_pair() ? 2 : 1;
+    for (int which = 0; which < operands; ++which) {
+      const auto* const first = static_cast<const std::byte*>(which == 0 ? panel.x : panel.y);
+      const i64 pitch = (which == 0 ? panel.x_pitch : panel.y_pitch) * size_of(given_);
+      for (int row = 0; row < panel.rows; ++row) {
+        make_real(reals_[which] + i64{row} * panel.count, first + row * pitch, panel.count,
+                  which == 0 ? request_.x_wide : request_.y_wide);
       }
-      return {reals_[0],  reals_[request_.is_pair() ? 1 : 0], panel.count, panel.count, nullptr, panel.rows,
-              panel.count};
+    }
+    return {reals_[0], reals_[operands - 1], panel.count, panel.count, nullptr, panel.rows, panel.count};
+  }
+
+  /// Integers are multiplied as f64. One that is too large for that becomes a NaN, which leaves its result in doubt.
+  void make_real(Real* to, const void* from, int count, Type wide) {
+    if constexpr (!is_real<T>) {
+      const u64 below_zero = wide == Type::i64 ? u64{1} << 50 : 0;
+      for (int i = 0; i < count; ++i) {
+        const u64 whole = static_cast<const u64*>(from)[i];
+        to[i] = (whole + below_zero) >> 51 == 0 ? WholeSums::exactly(whole) : std::numeric_limits<f64>::quiet_NaN();
+      }
+    } else if (needs_.zeroes_nans) {
+      blank_skipped({to, nullptr, kept_, false}, nullptr, true, wide, from, from, count);
+    } else {
+      widen_(to, from, nullptr, nullptr, count);
     }
   }
 
@@ -299,6 +335,8 @@ class LanesOf final : public Lanes {
 
   const Request& request_;
   const Needs needs_;
+  const Type given_;
+  const StepLoop widen_ = given_ != request_.x_wide ? cast_loop(request_.x_wide, given_) : nullptr;
   /// The lanes in use, and whether their findings hold any sums yet.
   int lanes_ = 0;
   bool bounded_ = false;
@@ -316,15 +354,15 @@ class LanesOf final : public Lanes {
 
   alignas(64) Bits<T> kept_[tuning::panel + 64];
   T copy_[2][tuning::panel + 64];
-  f64 reals_[2][is_real<T> ? 1 : tuning::panel];
+  Real reals_[2][tuning::panel];
 };
 
 }  // namespace
 
-Lanes* new_lanes(const Request& request, const Needs& needs) {
-  if (request.x_wide == Type::f32) return new LanesOf<f32>(request, needs);
-  if (request.x_wide == Type::f64) return new LanesOf<f64>(request, needs);
-  return new LanesOf<i64>(request, needs);
+Lanes* new_lanes(const Request& request, const Needs& needs, Type given) {
+  if (request.x_wide == Type::f32) return new LanesOf<f32>(request, needs, given);
+  if (request.x_wide == Type::f64) return new LanesOf<f64>(request, needs, given);
+  return new LanesOf<i64>(request, needs, given);
 }
 
 }  // namespace vexact::detail::cpu::HWY_NAMESPACE
@@ -335,11 +373,19 @@ namespace vexact::detail::cpu {
 
 HWY_EXPORT(new_lanes);
 
-std::unique_ptr<Lanes> Lanes::make(const Request& request, const Needs& needs) {
-  return std::unique_ptr<Lanes>(HWY_DYNAMIC_DISPATCH(new_lanes)(request, needs));
+bool Lanes::take_halves(const Request& request) {
+  const bool is_plain = request.work == Work::sum || request.work == Work::squares || request.work == Work::products;
+  return is_plain && (request.x_type == Type::f16 || request.x_type == Type::bf16) &&
+         request.x_type == request.y_type && request.x_wide == Type::f32 && !request.masked && !request.skip_nan;
 }
 
-Needs::Needs(const Request& request, std::span<const Wanted> wanted) : skipped(request.masked || request.skip_nan) {
+std::unique_ptr<Lanes> Lanes::make(const Request& request, const Needs& needs, Type given) {
+  return std::unique_ptr<Lanes>(HWY_DYNAMIC_DISPATCH(new_lanes)(request, needs, given));
+}
+
+Needs::Needs(const Request& request, std::span<const Wanted> wanted)
+    : zeroes_nans(request.skip_nan && !request.masked && !request.counts_kept),
+      skipped((request.masked || request.skip_nan) && !zeroes_nans) {
   for (const auto [reduction, type] : wanted) {
     sum = sum || needs_sum(work_for(reduction));
     products = products || needs_products(work_for(reduction));

@@ -15,11 +15,11 @@ namespace vexact::detail::cpu {
 template <class T>
 using PerLane = T[tuning::most_lanes + 32];
 
-/// `rows` stretches of `count` adjacent elements, in their wide types. With one operand, y is x.
+/// `rows` stretches of `count` adjacent elements, in the type that the lanes were made for. With one operand, y is x.
 struct Panel {
   const void* x;
   const void* y;
-  /// The elements from one row to the next. Both are `count` if any element can be left out.
+  /// The elements from one row to the next. Both are `count` if `Needs::skipped`.
   i64 x_pitch;
   i64 y_pitch;
   /// Null without a condition.
@@ -77,6 +77,8 @@ struct Needs {
   /// The inverted minimum, and the maximum.
   bool extreme[2] = {false, false};
   bool index = false;
+  /// Sums alone need not know how many NaNs they skip, and read them as zeros.
+  bool zeroes_nans;
   bool skipped;
 };
 
@@ -92,13 +94,16 @@ struct alignas(64) Findings {
 /// One thread's folds. A batch is made of columns or of rows, and ends with `close`.
 class Lanes {
  public:
-  static std::unique_ptr<Lanes> make(const Request& request, const Needs& needs);
+  /// Whether they are quicker with the operands as they are stored, in 16-bit floats.
+  static bool take_halves(const Request& request);
+  /// The panels will be of the type `given`: the wide one, or else those.
+  static std::unique_ptr<Lanes> make(const Request& request, const Needs& needs, Type given);
   virtual ~Lanes() = default;
 
   /// Adds column i to lane i. No panel is wider than the batch's first. The elements of row r count as having the index
   /// `first_index + r * index_step`.
   virtual void add_columns(const Panel& panel, i64 first_index, int index_step) = 0;
-  /// Gives each row the next free lane. All are equally long.
+  /// Gives each row the next free lane. All are equally long, and no shorter than `tuning::shortest_row`.
   virtual void add_rows(const Panel& panel) = 0;
   /// Completes `found`.
   virtual void close() = 0;

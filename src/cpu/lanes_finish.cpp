@@ -1,6 +1,6 @@
 // `Finish` for a batch: the usual case in loops that the compiler vectorises, and whatever that leaves one by one.
 
-#include <cstring>
+#include <algorithm>
 #include <limits>
 
 #include "cpu/lanes.hpp"
@@ -25,6 +25,10 @@ class Finisher {
   bool run(Word* results, Verdict* verdicts) {
     const Work work = work_for(wanted_.reduction);
     if (work == Work::count) return finish_each<Work::count>(results, verdicts);
+    if (gives_index(wanted_.reduction) && !needs_.skipped) {
+      std::copy_n(found_.extreme[is_least(wanted_.reduction) ? 0 : 1].index, count_, results);
+      return false;
+    }
     if (work == Work::extremes && !needs_.skipped && sizeof(Word) >= 4 && wanted_.type == finish_.wide &&
         has_format(wanted_.type)) {
       finish_extremes<sizeof(Word) == 4 ? Type::f32 : Type::f64>(results);
@@ -87,12 +91,11 @@ class Finisher {
   /// With too few elements, or NaNs or infinities among them, the enclosure does not hold.
   template <Reduction Wanted>
   static HWY_INLINE Enclosure value_at(const Findings& found, const LaneSums& sums, int lane, f64 n, f64 ddof) {
-    Enclosure value = sums.at(lane).enclosure();
-    if (Wanted == Reduction::sum) return value;
-    if (Wanted == Reduction::mean) return Ball::of(value).over(n).enclosure();
-    if (Wanted == Reduction::norm) return Ball::of(value).root().enclosure();
-    Ball variance = variance_of(found.sum.at(lane).enclosure(), value, n, n - ddof);
-    value = Wanted == Reduction::stdev ? variance.root().enclosure() : variance.enclosure();
+    constexpr Work work = work_for(Wanted);
+    const Enclosure own = sums.at(lane).enclosure();
+    const Enclosure sum = work == Work::moments ? found.sum.at(lane).enclosure() : own;
+    Enclosure value = Finish::value_of<work>(Wanted, sum, own, n, n - ddof);
+    if (work != Work::moments) return value;
     const bool constant = is_constant(found.sum.at(lane), sums.largest[lane], n);
     const f64 head = constant ? 0 : value.head;
     return {n > ddof ? head : std::numeric_limits<f64>::quiet_NaN(), constant ? 0 : value.below,

@@ -1,11 +1,11 @@
 #include "cpu/openmp_team.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 #include <string>
 #include <utility>
 
@@ -26,37 +26,33 @@ constexpr Clock::duration most_credit = 4ms;
 /// A try that came to nothing is repeated once this many times its cost has been lost.
 constexpr int back_off = 10;
 
-/// From a thread's line in /proc.
-struct ThreadStatus {
-  explicit ThreadStatus(const std::filesystem::path& folder) {
-    std::string line;
-    std::getline(std::ifstream(folder / "stat"), line);
-    std::istringstream fields(line.substr(line.rfind(')') + 1));
-    char state = 0;
-    fields >> state;
-    long flags = 0;
-    for (int field = 4; field <= 9; ++field) fields >> flags;
-    is_running = state == 'R';
-    is_helper = line.find("(vexact)") != std::string::npos;
-    is_forked = (flags & 0x40) != 0;
-  }
+/// Whether a thread of the program is taking a core.
+bool is_busy(const std::filesystem::path& thread) {
+  std::string status;
+  std::getline(std::ifstream(thread / "stat"), status);
+  return status.find(") R ") != std::string::npos && status.find("(vexact)") == std::string::npos;
+}
 
-  bool is_running;
-  bool is_helper;
-  /// Linux's PF_FORKNOEXEC: it has run no new program since it began.
-  bool is_forked;
-};
+/// In a forked child, OpenMP would wait for ever for its parent's threads, and the fork may have come before this
+/// library was loaded. But glibc counts forks, and while a `pthread_once` runs, it keeps that count in its word, above
+/// a 1. Some sandboxes' kernels keep no mark of their own.
+bool may_be_forked() {
+#ifdef __GLIBC__
+  static thread_local pthread_once_t once;
+  static thread_local pthread_once_t while_running;
+  once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { while_running = once; });
+  return while_running != 1;
+#else
+  return true;
+#endif
+}
 
-/// Whether the program's own threads are taking cores, in a process that is no forked child, where OpenMP would wait
-/// for ever for its parent's threads. Every thread but the first is marked as forked, which shows that the kernel keeps
-/// the mark: a sandbox may not.
 bool is_worth_a_try() {
-  if (ThreadStatus("/proc/self").is_forked) return false;
+  if (may_be_forked()) return false;
   std::error_code ignored;
-  for (const std::filesystem::path& folder : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-    const ThreadStatus thread(folder);
-    if (thread.is_running && thread.is_forked && !thread.is_helper && folder.filename() != std::to_string(gettid()))
-      return true;
+  for (const std::filesystem::path& thread : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    if (thread.filename() != std::to_string(gettid()) && is_busy(thread)) return true;
   }
   return false;
 }

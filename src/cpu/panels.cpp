@@ -33,21 +33,22 @@ std::optional<Arrangement> arrange(const Request& request) {
   return columns;
 }
 
+bool is_better_narrow(const Request& request, const Arrangement& arrangement) {
+  if (request.work != Work::extremes) return Lanes::take_halves(request);
+  return has_narrow_integers(request) &&
+         (arrangement.width > 0 ? !request.planned().index : arrangement.length >= tuning::shortest_narrow_row);
+}
+
+std::unique_ptr<Lanes> lanes_for(const Request& request, const Needs& needs, bool is_narrow) {
+  if (is_narrow && !is_float(request.x_type)) return make_narrow_lanes(request, needs);
+  return Lanes::make(request, needs, is_narrow ? request.x_type : request.x_wide);
+}
+
 }  // namespace
 
 std::optional<Arrangement> Arrangement::of(const Request& request) {
   std::optional<Arrangement> found = arrange(request);
-  if (!found || request.work != Work::extremes) return found;
-  if (found->width > 0 ? request.planned().index.has_value() : found->length < tuning::shortest_narrow_row)
-    return found;
-  if (std::optional<Program> narrow = without_widening(request, found->program)) {
-    found->program = std::move(*narrow);
-    found->is_narrow = true;
-    int& result = found->program.results[0];
-    const Step& last = found->program.steps[result];
-    if (last.kind == Kind::apply && last.op == Op::logical_or && last.operands[0] == last.operands[1])
-      result = last.operands[0];
-  }
+  if (found && is_better_narrow(request, *found)) found->is_narrow = found->program.drop_last_casts(true);
   return found;
 }
 
@@ -66,7 +67,7 @@ Panels::Panels(const Request& request, const Needs& needs, const Arrangement& ar
       evaluated_(tuning::evaluated_panel * (reads_little(arrangement.program) ? 2 : 1)),
       evaluator_(arrangement.program,
                  static_cast<int>(std::min<i64>(tuning::panel, request.results() * arrangement.length)), false),
-      lanes_(arrangement.is_narrow ? make_narrow_lanes(request, needs) : Lanes::make(request, needs)) {
+      lanes_(lanes_for(request, needs, arrangement.is_narrow)) {
   const Program& program = arrangement.program;
   if (needs.skipped ||
       !std::ranges::all_of(program.results, [&](int each) { return program.array_of(each) != nullptr; })) {

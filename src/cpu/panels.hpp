@@ -24,7 +24,7 @@ struct Arrangement {
   i64 width = 0;
   /// The results that lie evenly along the last axis that is kept.
   i64 run = 1;
-  /// As in `Source`.
+  /// The operands come in their own type, and not in the wide one.
   bool is_narrow = false;
 };
 

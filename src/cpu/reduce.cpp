@@ -1,7 +1,11 @@
 // Many results: which thread folds which, and what becomes of those in doubt.
 
+#include <limits>
+#include <ranges>
+
 #include "core/scans/windows.hpp"
 #include "core/settle.hpp"
+#include "cpu/first_look.hpp"
 #include "cpu/groups/groups.hpp"
 #include "cpu/panels.hpp"
 #include "cpu/passes.hpp"
@@ -141,6 +145,34 @@ void reduce_batches(Call& call, const Arrangement& arrangement, Range results) {
   }
 }
 
+/// Whether rows that are too long for lanes are still so short that finishing them one by one would show.
+bool finishes_in_lanes(const Request& request) {
+  return (request.work == Work::squares || request.work == Work::products) && request.x_wide == Type::f64 &&
+         !request.masked && !request.skip_nan && request.finish.length <= tuning::panel && request.finish.length > 0;
+}
+
+/// A thread has these results to itself, and folds one at a time, but finishes them in batches.
+void reduce_long_rows(Call& call, Range results) {
+  const Needs needs(call.request, call.wanted);
+  Batches batches(call, needs, 1);
+  Blocks blocks(call.source);
+  const auto found = std::make_unique_for_overwrite<Findings>();
+  for (i64 first = results.begin; first < results.end; first += tuning::few_lanes) {
+    const auto count = static_cast<int>(std::min<i64>(tuning::few_lanes, results.end - first));
+    for (int lane = 0; lane < count; ++lane) {
+      Estimate estimate;
+      blocks.start(first + lane, call.source.whole());
+      enclose(blocks, estimate);
+      // Infinities are left to the exact pass.
+      constexpr f64 nan = std::numeric_limits<f64>::quiet_NaN();
+      const bool holds = estimate.specials == 0 && estimate.is_finite();
+      found->products.add<true>(lane, holds ? estimate.products : ErrorBudget{nan, 0, nan},
+                                (estimate.specials & special::nan) != 0 ? nan : 0);
+    }
+    batches.finish(*found, first, count);
+  }
+}
+
 /// All threads share each batch of columns, with a band of rows each.
 void reduce_bands(Call& call, const Arrangement& arrangement, int workers) {
   const Needs needs(call.request, call.wanted);
@@ -167,8 +199,19 @@ void reduce_bands(Call& call, const Arrangement& arrangement, int workers) {
   }
 }
 
+/// Whether some rows from all over have their extremes among their first few elements.
+bool rows_end_early(const Request& request, const Arrangement& arrangement) {
+  if (request.work != Work::extremes || arrangement.width > 0) return false;
+  const FirstLook look(request, arrangement.program);
+  return std::ranges::all_of(std::views::iota(0, tuning::rows_looked_at), [&](int sample) {
+    return look.finds_extremes(request.results() / tuning::rows_looked_at * sample);
+  });
+}
+
 void reduce_in_lanes(Call& call, const Arrangement& arrangement, int workers) {
   const i64 results = call.request.results();
+  if (workers > 1 && rows_end_early(call.request, arrangement))
+    workers = worker_count(results * tuning::early_row_weight, workers);
   const i64 width = arrangement.width;
   const bool few_batches = width > 0 && results / width * divide_up(width, tuning::most_lanes) < i64{workers} * 4;
   if (workers > 1 && few_batches && arrangement.length >= workers * tuning::least_band) {
@@ -205,7 +248,8 @@ Verdict reduce(const Request& request, std::span<const Wanted> wanted, std::span
   } else if (results < i64{workers} * 4) {
     reduce_in_turn(call);
   } else {
-    run_workers(workers, [&](int worker) { reduce_alone(call, share_of(results, worker, workers, 1)); });
+    const auto each = finishes_in_lanes(request) ? reduce_long_rows : reduce_alone;
+    run_workers(workers, [&](int worker) { each(call, share_of(results, worker, workers, 1)); });
   }
   return call.failure;
 }

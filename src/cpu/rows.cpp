@@ -54,7 +54,7 @@ class Folder final : public RowFolder {
     Kept(Folder& folder, const RowFold& fold, const Values& operands, int rows)
         : request(folder.request_of(fold, operands, rows)),
           needs(request, fold.wanted),
-          lanes(Lanes::make(request, needs)) {}
+          lanes(Lanes::make(request, needs, request.x_wide)) {}
   };
 
   /// False if any result is in doubt.

@@ -184,6 +184,20 @@ void clamp_floats(void* result, const void* a, const void*, const void*, int cou
   for (; i < count; ++i) static_cast<To*>(result)[i] = clamp_to<To>(static_cast<const f32*>(a)[i]);
 }
 
+/// Before AVX-512 only conversions to i32 are vectorised, and most numbers fit that.
+template <class To, class From>
+void truncate_to_64_bits(void* result, const void* a, const void*, const void*, int count) {
+  const auto* const x = static_cast<const From*>(a);
+  Bits<From> too_large = 0;
+  for (int i = 0; i < count; ++i) too_large |= magnitude(x[i]) < From{0x1p31} ? 0 : ~Bits<From>{0};
+  if (too_large != 0) return loop<convert<To, From>>(result, a, nullptr, nullptr, count);
+#pragma omp simd
+  for (int i = 0; i < count; ++i) {
+    const auto whole = static_cast<i32>(x[i]);
+    static_cast<To*>(result)[i] = same_type<To, u64> ? greater_of(whole, 0) : whole;
+  }
+}
+
 template <class Word>
 void spread_words(void* tile, const void* of_rows, int rows, int length) {
   for (int row = 0; row < rows; ++row) {
@@ -200,6 +214,29 @@ void spread_rows(void* tile, const void* of_rows, int width, int rows, int lengt
   (width == 4 ? spread_words<u32> : (width == 8 ? spread_words<u64> : narrow))(tile, of_rows, rows, length);
 }
 
+template <class T, auto Function>
+void each_row(void* result, const void* a, const void* of_rows, int rows, int length) {
+  for (int row = 0; row < rows; ++row) {
+    T* const to = static_cast<T*>(result) + i64{row} * length;
+    const T* const from = static_cast<const T*>(a) + i64{row} * length;
+    const T own = static_cast<const T*>(of_rows)[row];
+#pragma GCC ivdep
+#pragma GCC unroll 4
+    for (int i = 0; i < length; ++i) to[i] = Function(from[i], own);
+  }
+}
+
+template <class T>
+RowsLoop rows_loop_in(Op which) {
+  if (which == Op::subtract) return each_row<T, op::subtract<T>>;
+  if (which == Op::multiply) return each_row<T, op::multiply<T>>;
+  return which == Op::divide ? each_row<T, op::divide<T>> : nullptr;
+}
+
+RowsLoop find_rows_loop(Op which, Type type) {
+  return type == Type::f32 ? rows_loop_in<f32>(which) : (type == Type::f64 ? rows_loop_in<f64>(which) : nullptr);
+}
+
 StepLoop find_cast_loop(Type to, Type from) {
   return visit(to, [&]<class To>(To) {
     return visit(from, []<class From>(From) -> StepLoop {
@@ -208,6 +245,8 @@ StepLoop find_cast_loop(Type to, Type from) {
         return nullptr;
       } else if constexpr (is_real<From> && sizeof(To) < 4 && !is_narrow<To>) {
         return same_type<From, f32> ? clamp_floats<To> : loop<clamp_to<To, f64>>;
+      } else if constexpr (is_real<From> && !is_real<To> && sizeof(To) == 8 && HWY_TARGET > HWY_AVX3) {
+        return truncate_to_64_bits<To, From>;
       } else {
         return loop<convert<To, From>>;
       }
@@ -223,10 +262,12 @@ namespace vexact::detail::cpu {
 
 HWY_EXPORT(find_apply_loop);
 HWY_EXPORT(find_cast_loop);
+HWY_EXPORT(find_rows_loop);
 HWY_EXPORT(spread_rows);
 
 StepLoop apply_loop(Op op, Type computed_in) { return HWY_DYNAMIC_DISPATCH(find_apply_loop)(op, computed_in); }
 StepLoop cast_loop(Type to, Type from) { return HWY_DYNAMIC_DISPATCH(find_cast_loop)(to, from); }
+RowsLoop rows_loop(Op op, Type computed_in) { return HWY_DYNAMIC_DISPATCH(find_rows_loop)(op, computed_in); }
 
 void spread(void* tile, const void* of_rows, int width, int rows, int length) {
   HWY_DYNAMIC_DISPATCH(spread_rows)(tile, of_rows, width, rows, length);

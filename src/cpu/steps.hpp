@@ -13,6 +13,12 @@ StepLoop cast_loop(Type to, Type from);
 /// The part of `apply_loop` for the correctly rounded functions.
 StepLoop function_loop(Op op, Type computed_in);
 
+/// One step over `rows` stretches of `length`, whose second operand has one element for each.
+using RowsLoop = void (*)(void* result, const void* a, const void* of_rows, int rows, int length);
+
+/// Null unless it subtracts, multiplies or divides floats.
+RowsLoop rows_loop(Op op, Type computed_in);
+
 /// Fills each of `rows` stretches of `length` with its own element, of `width` bytes.
 void spread(void* tile, const void* of_rows, int width, int rows, int length);
 

@@ -47,6 +47,38 @@ HWY_INLINE Vec<f64> widened(const T* group, int chain) {
   }
 }
 
+HWY_INLINE Vec<f64> widened(const f16* group, int chain) {
+  const hn::Rebind<hwy::float16_t, Tag<f64>> halves;
+  const auto* const first = reinterpret_cast<const hwy::float16_t*>(group) + i64{chain} * lanes<f64>;
+  return hn::PromoteTo(Tag<f64>(), hn::PromoteTo(hn::Rebind<f32, Tag<f64>>(), hn::LoadU(halves, first)));
+}
+
+HWY_INLINE Vec<f64> widened(const bf16* group, int chain) {
+  const hn::Rebind<u16, Tag<f64>> halves;
+  const hn::Rebind<f32, Tag<f64>> floats;
+  const auto bits = hn::LoadU(halves, reinterpret_cast<const u16*>(group) + i64{chain} * lanes<f64>);
+#if HWY_TARGET == HWY_AVX2  // one shuffle does, within 128 bits
+  const hn::Twice<decltype(halves)> both;
+  return hn::PromoteTo(
+      Tag<f64>(), hn::BitCast(floats, hn::InterleaveLower(both, hn::Zero(both), hn::ZeroExtendVector(both, bits))));
+#else
+  return hn::PromoteTo(Tag<f64>(),
+                       hn::BitCast(floats, hn::ShiftLeft<16>(hn::PromoteTo(hn::Rebind<u32, Tag<f64>>(), bits))));
+#endif
+}
+
+/// An element that is read as zero if it is a NaN.
+template <class T>
+struct UnlessNan {
+  T value;
+};
+
+template <class T>
+HWY_INLINE Vec<f64> widened(const UnlessNan<T>* group, int chain) {
+  const Vec<f64> x = widened(reinterpret_cast<const T*>(group), chain);
+  return hn::IfThenElseZero(hn::Eq(x, x), x);
+}
+
 template <class T>
 HWY_INLINE Vec<T> whole_vector(const T* group, int which) {
   return hn::LoadU(Tag<T>(), group + i64{which} * lanes<T>);

@@ -2,6 +2,8 @@
 
 // Cuts a plan's elements into tiles, and moves elements between a tile and an array of any layout.
 
+#include <cstring>
+
 #include "core/plan.hpp"
 #include "cpu/grid.hpp"
 #include "cpu/threads.hpp"
@@ -39,6 +41,17 @@ class Tiles {
   /// How far the squares have got along the rows that begin at `range_.begin`.
   i64 column_ = 0;
 };
+
+/// Writes the low bytes of a result. With the usual sizes known here, it is a store and no call.
+inline void store_bits(std::byte* place, u64 bits, int bytes) {
+  if (bytes == 4) {
+    std::memcpy(place, &bits, 4);
+  } else if (bytes == 8) {
+    std::memcpy(place, &bits, 8);
+  } else {
+    std::memcpy(place, &bits, bytes);
+  }
+}
 
 /// An input or output, as the loops over its tiles want it.
 class Strided {

@@ -7,7 +7,10 @@ namespace vexact::detail::cpu::tuning {
 /// Waking a thread costs about as much as reducing this many elements.
 inline constexpr i64 elements_per_worker = i64{1} << 15;
 /// So many are looked at before that, if they could settle the call.
-inline constexpr i64 first_look = 64;
+inline constexpr int first_look = 64;
+/// If so many rows all end that soon, each row is taken to cost as much as so many elements.
+inline constexpr int rows_looked_at = 8;
+inline constexpr i64 early_row_weight = 32;
 /// A mistyped thread count must not exhaust the process.
 inline constexpr int max_workers = 1024;
 
@@ -75,6 +78,8 @@ inline constexpr int exact_together = 16;
 /// The elements that a fused assignment takes at a time: enough to pay for a call of each fold, and few enough for L2.
 inline constexpr i64 fused_tile = 16384;
 inline constexpr i64 longest_fused_row = i64{1} << 17;
+/// Shorter rows are quicker in one loop over the tile than in one each.
+inline constexpr i64 shortest_unspread_row = 64;
 
 /// Finishing a group costs about as much as folding this many elements.
 inline constexpr i64 group_weight = 8;

@@ -32,7 +32,7 @@ bool hands_over(OpenMpTeam& team, OpenMpTeam::Duration lost) {
 TEST(OpenMpTeam, TakesTheWorkOfOneCallerUntilItIsLate) {
   OpenMpTeam team;
   EXPECT_FALSE(hands_over(team, 10us));
-  if (!hands_over(team, 1ms)) GTEST_SKIP() << "this kernel does not tell a forked process";
+  ASSERT_TRUE(hands_over(team, 1ms));
   std::thread([&] { EXPECT_FALSE(team.takes_the_work()); }).join();
 
   std::vector<int> sizes(2);

@@ -1,11 +1,11 @@
 #include "core/quantiles/kernels.hpp"
 
-#include <cstring>
 #include <numeric>
 
 #include "core/visit.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/evaluator.hpp"
+#include "cpu/first_look.hpp"
 #include "cpu/quantiles/sieve.hpp"
 #include "cpu/select.hpp"
 
@@ -13,6 +13,14 @@ namespace vexact::detail::cpu {
 namespace {
 
 bool gives_nan(const Request& request, const Absent& absent) { return absent.nans > 0 && !request.skip_nan; }
+
+void write_quantiles(const Plan& plan, const Quantiles& wanted, i64 result, const auto& bits_of) {
+  const Layout& output = plan.outputs[0];
+  const i64 offset = offset_at(plan.kept_axes(output), result);
+  for (std::size_t i = 0; i < wanted.q.size(); ++i) {
+    store_bits(output.address_at(offset + wanted.offsets[i]), bits_of(i), size_of(wanted.type));
+  }
+}
 
 /// Reads the keys of a batch: a few neighbouring results, so that columns use whole cache lines and short rows share a
 /// tile. It is one thread's.
@@ -188,17 +196,8 @@ class Selector {
   }
 
   void write(i64 result) const {
-    const Layout& output = plan_.outputs[0];
-    const i64 offset = offset_at(plan_.kept_axes(output), result);
-    for (std::size_t i = 0; i < wanted_.q.size(); ++i) {
-      const u64 bits = count_ > 0 ? between(pairs_[i]) : format_of(wanted_.type).nan();
-      std::byte* const place = output.address_at(offset + wanted_.offsets[i]);
-      // With the size known, it is a store and no call.
-      const int bytes = size_of(wanted_.type);
-      bytes == 4   ? std::memcpy(place, &bits, 4)
-      : bytes == 8 ? std::memcpy(place, &bits, 8)
-                   : std::memcpy(place, &bits, 2);
-    }
+    write_quantiles(plan_, wanted_, result,
+                    [&](std::size_t i) { return count_ > 0 ? between(pairs_[i]) : format_of(wanted_.type).nan(); });
   }
 
   [[nodiscard]] u64 between(const Ranks& pair) const {
@@ -227,21 +226,37 @@ class Selector {
   std::vector<Ranks> pairs_;
 };
 
+/// Writes results for as long as a first look finds a NaN in each, and says how many.
+i64 pass_nans(const Request& request, const Quantiles& wanted) {
+  const Plan& plan = request.planned();
+  const FirstLook look(request, plan.program);
+  const u64 nan = format_of(wanted.type).nan();
+  i64 result = 0;
+  for (; result < plan.results && look.finds_nan(result); ++result) {
+    check_interrupt(result, 1);
+    write_quantiles(plan, wanted, result, [&](std::size_t) { return nan; });
+  }
+  return result;
+}
+
 template <class Key>
 void select_all(const Request& request, const Quantiles& wanted) {
   const Plan& plan = request.planned();
   const i64 rows = greater_of<i64>(plan.by_columns ? tuning::columns_together : 1, tuning::key_tile / plan.length);
-  const i64 batches = divide_up(plan.results, rows);
-  const int workers = worker_count(plan.results * plan.length, request.run.threads);
+  const i64 done = pass_nans(request, wanted);
+  const i64 left = plan.results - done;
+  if (left == 0) return;
+  const i64 batches = divide_up(left, rows);
+  const int workers = worker_count(left * plan.length, request.run.threads);
   const bool copies = plan.length <= tuning::longest_copied;
   // A few long results would not share out evenly, so all the threads take each together.
   const bool together = !copies && batches < i64{tuning::batches_for_worker} * workers;
   const int owners = together ? 1 : static_cast<int>(lesser<i64>(workers, batches));
   run_workers(owners, [&](int owner) {
     Selector<Key> selector(request, wanted);
-    const Range own = share_of(plan.results, owner, owners, rows);
-    for (i64 first = own.begin; first < own.end; first += rows) {
-      const Range batch{first, lesser(first + rows, own.end)};
+    const Range own = share_of(left, owner, owners, rows);
+    for (i64 first = done + own.begin; first < done + own.end; first += rows) {
+      const Range batch{first, lesser(first + rows, done + own.end)};
       copies ? selector.by_copying(batch)
              : selector.by_sieving(batch, together ? worker_count((batch.end - first) * plan.length, workers) : 1);
     }

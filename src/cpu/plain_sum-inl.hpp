@@ -1,10 +1,10 @@
-// The sums that `Attempts` tries. Compiled once for each Highway target, hence the toggling guard.
+// Sums that do nothing but add. Compiled once for each Highway target, hence the toggling guard.
 
-#if defined(VEXACT_CPU_UNROUNDED) == defined(HWY_TARGET_TOGGLE)
-#ifdef VEXACT_CPU_UNROUNDED
-#undef VEXACT_CPU_UNROUNDED
+#if defined(VEXACT_CPU_PLAIN_SUM) == defined(HWY_TARGET_TOGGLE)
+#ifdef VEXACT_CPU_PLAIN_SUM
+#undef VEXACT_CPU_PLAIN_SUM
 #else
-#define VEXACT_CPU_UNROUNDED
+#define VEXACT_CPU_PLAIN_SUM
 #endif
 
 #include "cpu/error_budget.hpp"
@@ -15,20 +15,25 @@ namespace vexact::detail::cpu::HWY_NAMESPACE {
 
 /// Plain sums in f64, in which the terms have bits to spare. Those of f32 have 29. An f64 is cut in two, its upper 26
 /// bits going to the head and the rest to the tail. Products are of f32, and are worth trying only if those have been
-/// widened from 16 bits or fewer.
+/// widened from 16 bits or fewer. `T` is any type that `widened` reads.
 ///
-/// If no operation was inexact or invalid, a head that is not finite is what IEEE 754 makes of the terms, and is a NaN
-/// only if one of them is. An infinite f64 is invalid to cut.
+/// `Attempts` tries them. If no operation was inexact or invalid, a head that is not finite is what IEEE 754 makes of
+/// the terms, and is a NaN only if one of them is. An infinite f64 is invalid to cut.
+///
+/// A norm's squares of f32 come here too. They may round, since their sum bounds its own error.
 template <class T, Work Terms>
-class Unrounded {
+class PlainSum {
  public:
+  static constexpr bool has_tail = sizeof(T) == sizeof(f64);
+  static_assert(Terms == Work::sum || !has_tail);
   /// With so little else to do, it takes eight sums to hide the latency of narrow vectors.
-  using Turn = Group<T, same_type<T, f32> && lanes<f64> <= 4 ? 8 : 4>;
+  using Turn = Group<T, !has_tail && lanes<f64> <= 4 ? 8 : 4>;
   static constexpr int size = Turn::size;
-  static constexpr bool has_tail = same_type<T, f64>;
-  static_assert(Terms == Work::sum || (Terms == Work::products && !has_tail));
 
-  HWY_INLINE Unrounded() {
+  /// The most additions that a term of a row goes through: one a turn, seven for what is left, and five to join.
+  static constexpr int depth_of_row(int count) { return count / size + 12; }
+
+  HWY_INLINE PlainSum() {
 #pragma GCC unroll 8  // or it is a slow memset
     for (int i = 0; i < chains; ++i) head_[i] = tail_[i] = hn::Zero(Tag<f64>());
   }
@@ -87,7 +92,8 @@ class Unrounded {
       head_[chain] = hn::Add(head_[chain], upper);
       tail_[chain] = hn::Add(tail_[chain], subtract_on_multiplier(x, upper));
     } else {
-      head_[chain] = Terms == Work::sum ? add_on_multiplier(head_[chain], x) : hn::MulAdd(x, y, head_[chain]);
+      head_[chain] = Terms == Work::sum ? add_on_multiplier(head_[chain], x)
+                                        : hn::MulAdd(x, Terms == Work::products ? y : x, head_[chain]);
     }
   }
 
