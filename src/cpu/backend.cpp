@@ -33,14 +33,15 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] std::shared_ptr<void> allocate(std::size_t bytes, Device) const override {
-    // Huge pages spare a long sweep most of its TLB misses.
-    constexpr std::size_t huge_page = std::size_t{2} << 20;
-    const bool large = bytes >= 2 * huge_page;
     void* memory = nullptr;
-    if (posix_memalign(&memory, large ? huge_page : 64, bytes) != 0) {
+    if (posix_memalign(&memory, 64, bytes) != 0) {
       throw DeviceError("out of memory while allocating " + std::to_string(bytes) + " bytes on cpu");
     }
-    if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+    // Huge pages spare a long sweep most of its TLB misses. Asking for memory that is aligned to them would keep glibc
+    // from ever reusing it.
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    void* paged = memory;
+    if (bytes >= 2 * huge_page && std::align(huge_page, huge_page, paged, bytes)) madvise(paged, bytes, MADV_HUGEPAGE);
     return {memory, [](void* allocated) { std::free(allocated); }};
   }
 

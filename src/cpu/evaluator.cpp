@@ -30,6 +30,13 @@ template <class Word>
 void pick(const Table& table, const i64* indices, const i64* offsets, Word missing, Word* result, int count) {
   const auto* const elements = static_cast<const Word*>(table.array.data);
   const auto [size, stride] = table.picked;
+  if (offsets == nullptr && stride == 1) {
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) {
+      result[i] = static_cast<u64>(indices[i]) < static_cast<u64>(size) ? elements[indices[i]] : missing;
+    }
+    return;
+  }
   for (int i = 0; i < count; ++i) {
     const bool inside = static_cast<u64>(indices[i]) < static_cast<u64>(size);
     result[i] = inside ? elements[indices[i] * stride + (offsets != nullptr ? offsets[i] : 0)] : missing;

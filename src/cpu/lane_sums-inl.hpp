@@ -238,15 +238,6 @@ class Strip {
   static constexpr int words = operands * vectors;
   static constexpr bool has_tail = same_type<T, f64>;
 
-  /// `two_sum`: adds to the head, and gives what that rounded away.
-  template <class V>
-  static HWY_INLINE V add_exactly(V& head, V term) {
-    const V before = head;
-    head = hn::Add(before, term);
-    const V term_part = subtract_on_multiplier(head, before);
-    return hn::Add(subtract_on_multiplier(before, hn::Sub(head, term_part)), subtract_on_multiplier(term, term_part));
-  }
-
   template <class V>
   static HWY_INLINE void store_joined(V head, V tail, RunningSums<T>& sums, int lane) {
 #if HWY_TARGET != HWY_SCALAR
@@ -353,9 +344,6 @@ struct Load {
   /// No element has a finer unit: 1 for integers, and otherwise 0.
   f64 least_unit;
 };
-
-/// As `LaneSums::largest`, from a sum that cannot have overflowed.
-HWY_INLINE f64 unless_finite(f64 sum) { return is_finite(sum) ? 0 : magnitude(sum); }
 
 /// Bounds each lane's error, and sets `sums` to it or adds it to them.
 ///

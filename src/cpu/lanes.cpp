@@ -374,8 +374,7 @@ namespace vexact::detail::cpu {
 HWY_EXPORT(new_lanes);
 
 bool Lanes::take_halves(const Request& request) {
-  const bool is_plain = request.work == Work::sum || request.work == Work::squares || request.work == Work::products;
-  return is_plain && (request.x_type == Type::f16 || request.x_type == Type::bf16) &&
+  return is_one_sum(request.work) && (request.x_type == Type::f16 || request.x_type == Type::bf16) &&
          request.x_type == request.y_type && request.x_wide == Type::f32 && !request.masked && !request.skip_nan;
 }
 

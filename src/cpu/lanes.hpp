@@ -62,11 +62,17 @@ struct LaneSums {
   PerLane<f64> largest;
 };
 
+/// As `LaneSums::largest`, from a sum that cannot have overflowed.
+VEXACT_PORTABLE f64 unless_finite(f64 sum) { return is_finite(sum) ? 0 : magnitude(sum); }
+
 /// A `Greatest` for each lane. The index is set only if it is wanted.
 struct LaneExtremes {
   PerLane<i64> key;
   PerLane<i64> index;
 };
+
+/// Whether the work is a sum of elements, of squares or of products, and nothing else.
+constexpr bool is_one_sum(Work work) { return work == Work::sum || work == Work::squares || work == Work::products; }
 
 /// Which of the findings a request needs.
 struct Needs {

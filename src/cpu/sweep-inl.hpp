@@ -120,6 +120,15 @@ HWY_INLINE V subtract_on_multiplier(V a, V b) {
   return HWY_NATIVE_FMA ? hn::NegMulAdd(b, hn::Set(hn::DFromV<V>(), 1), a) : hn::Sub(a, b);
 }
 
+/// `two_sum`: adds to the head, and gives what that rounded away.
+template <class V>
+HWY_INLINE V add_exactly(V& head, V term) {
+  const V before = head;
+  head = hn::Add(before, term);
+  const V term_part = subtract_on_multiplier(head, before);
+  return hn::Add(subtract_on_multiplier(before, hn::Sub(head, term_part)), subtract_on_multiplier(term, term_part));
+}
+
 /// x y - product, where `product` is x y rounded. It is exact unless something overflows, which leaves a NaN or an
 /// infinity, or underflows, which costs less than 2^-1072.
 HWY_INLINE Vec<f64> product_error(Vec<f64> x, Vec<f64> y, Vec<f64> product) {

@@ -88,6 +88,9 @@ inline constexpr i64 elements_for_slot = 4;
 /// In a larger table than this, slots are fetched so many elements ahead.
 inline constexpr u64 cached_table_bytes = u64{1} << 19;
 inline constexpr int slots_ahead = 96;
+/// So many keys, if they have only a few elements each, are taken in buckets whose table stays in L2.
+inline constexpr i64 least_bucketed_keys = i64{1} << 19;
+inline constexpr i64 bucket_keys = i64{1} << 13;
 /// Rows by key are sorted first if they have this many columns, since a table of them all would not stay in the cache.
 inline constexpr i64 sorted_columns = 16;
 /// The slots of a batch of segments, and so the most columns that are taken together.

@@ -4,6 +4,8 @@
 #include <deque>
 #include <numeric>
 
+#include "cpu/groups/buckets.hpp"
+
 namespace vexact::detail::cpu {
 namespace {
 
@@ -76,6 +78,11 @@ void reduce_sheets(Call& call, const Sheets& sheets, Range groups, Range range, 
   if (range.begin == range.end || groups.begin == groups.end) return;
   const i64 count = groups.end - groups.begin;
   const auto parts = static_cast<int>(std::clamp<i64>(sheets.rows / (count * tuning::elements_for_slot), 1, workers));
+  if (sheets.columns == 1 && count >= tuning::least_bucketed_keys && sheets.rows > 0 &&
+      sheets.rows < count * tuning::elements_for_slot) {
+    for (i64 sheet = range.begin; sheet < range.end; ++sheet) reduce_by_buckets(call, sheets, sheet, workers);
+    return;
+  }
   // With too few elements for a table each, the threads share out the keys, and so the cache misses.
   if (parts == 1 && workers > 1) {
     return run_workers(workers,

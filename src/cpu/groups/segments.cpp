@@ -6,6 +6,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "cpu/groups/short_groups.hpp"
+
 namespace vexact::detail::cpu {
 namespace {
 
@@ -145,13 +147,19 @@ class Schedule {
     UnitDealer dealer(call_, sheets_, segments_, 1);
     Batch batch(call_, tuning::segment_slots, 1, 1);
     std::optional<Blocks> blocks;
+    std::optional<ShortGroups> short_groups;
+    if (ShortGroups::suit(sheets_)) short_groups.emplace(call_, sheets_, segments_.offsets);
     for (i64 number = units.begin; number < units.end;) {
       const i64 strip = number / groups_;
       const i64 column = strip % strips_ * tuning::segment_slots;
       Unit unit{
           strip / strips_, column, std::min(tuning::segment_slots, sheets_.columns - column), number % groups_, {}};
-      for (; unit.group < groups_ && number < units.end; ++unit.group, ++number) {
-        check_interrupt(number, 1);
+      const i64 end = std::min(groups_, unit.group + units.end - number);
+      for (i64 taken = 0; unit.group < end; unit.group += taken, number += taken) {
+        taken = short_groups ? short_groups->reduce(unit.sheet, {unit.group, end}) : 0;
+        check_interrupt(number, std::max<i64>(taken, 1));
+        if (taken > 0) continue;
+        taken = 1;
         unit.rows = {segments_.offsets[unit.group], segments_.offsets[unit.group + 1]};
         if (workers_ > 1 && unit.length() * 4 * workers_ > span_ &&
             unit.length() * unit.width > 2 * tuning::elements_per_worker) {
