@@ -16,7 +16,7 @@ class FirstLook {
   FirstLook(const Request& request, const Program& program) : kept_(request.planned().kept) {
     const Layout* const array = program.array_of(program.results[0]);
     const Plan& plan = request.planned();
-    if (array != nullptr && !request.masked && !request.skip_nan && array->axes.back().stride == 1 &&
+    if (array != nullptr && plan.length > 0 && !request.masked && !request.skip_nan && array->axes.back().stride == 1 &&
         plan.sizes.back() >= tuning::first_look) {
       array_ = array;
     }

@@ -57,7 +57,7 @@ struct LaneSums {
   PerLane<f64> head;
   PerLane<f64> tail;
   PerLane<f64> error;
-  /// It is finite if all elements are, and a NaN only if one is. For the squares of a variance, no element has a
+  /// It is finite if all elements are, and a NaN only if the result is. For the squares of a variance, no element has a
   /// greater magnitude.
   PerLane<f64> largest;
 };

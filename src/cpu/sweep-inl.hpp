@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include "core/convert.hpp"
 #include "cpu/blocks.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -48,9 +49,15 @@ HWY_INLINE Vec<f64> widened(const T* group, int chain) {
 }
 
 HWY_INLINE Vec<f64> widened(const f16* group, int chain) {
-  const hn::Rebind<hwy::float16_t, Tag<f64>> halves;
-  const auto* const first = reinterpret_cast<const hwy::float16_t*>(group) + i64{chain} * lanes<f64>;
-  return hn::PromoteTo(Tag<f64>(), hn::PromoteTo(hn::Rebind<f32, Tag<f64>>(), hn::LoadU(halves, first)));
+  const f16* const first = group + i64{chain} * lanes<f64>;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)  // Highway's stand-in knows no infinity
+  const auto halves = hn::LoadU(hn::Rebind<hwy::float16_t, Tag<f64>>(), reinterpret_cast<const hwy::float16_t*>(first));
+  return hn::PromoteTo(Tag<f64>(), hn::PromoteTo(hn::Rebind<f32, Tag<f64>>(), halves));
+#else
+  f32 floats[lanes<f64>];
+  for (int i = 0; i < lanes<f64>; ++i) floats[i] = widen(first[i]);
+  return widened(floats, 0);
+#endif
 }
 
 HWY_INLINE Vec<f64> widened(const bf16* group, int chain) {

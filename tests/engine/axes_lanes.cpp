@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 
+#include "support/distributions.hpp"
 #include "support/every_device.hpp"
 #include "support/question.hpp"
 
@@ -118,6 +119,49 @@ TEST(AxesLanes, ProductsOnBothSidesOfBeingExact) {
   }
 }
 
+TEST(AxesLanes, HalvesAndSkippedNansAreReadInPlace) {
+  Random random(7);
+  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64}) {
+    for (const int length : {16, 31, 100}) {
+      Table x;
+      // Rows of a kind come together, so that some panels are summed exactly and some are not.
+      for (const Distribution each : {Distribution::gaussian, Distribution::special, Distribution::whole_range}) {
+        for (int row = 0; row < 70; ++row) x.push_back(draw(random, each, type, length));
+      }
+      for (int row = 0; row < 20; ++row) x[row][row % length] = row == 9 ? -INFINITY : NAN;
+      expect_of_rows({.reductions = {sum}, .operands = {}, .options = {.skip_nan = true}}, {type}, {x});
+      expect_of_rows({.reductions = {sum, mean}, .operands = {}}, {type}, {x});
+      expect_of_rows({.reductions = {norm}, .operands = {}}, {type}, {x});
+      expect_dots(type, x, Table(x.rbegin(), x.rend()));
+    }
+  }
+}
+
+// Columns add their squares more quickly while the sum does not double, and long rows are finished together.
+TEST(AxesLanes, NormsWithAJumpAnywhere) {
+  Random random(8);
+  for (const Value jump : {0x1p-600L, 3.0L, 12.0L, 0x1p40L, 0x1p600L, Value{INFINITY}, Value{NAN}}) {
+    Table x;
+    for (int row = 0; row < 40; ++row) {
+      x.push_back(row == 39 ? Values(600, 0) : draw(random, Distribution::gaussian, Type::f64, 600));
+      if (row % 13 == 0) x.back()[between(random, 100, 599)] = jump * odd(random, 53);
+    }
+    expect_of_rows({.reductions = {norm}, .operands = {}}, {Type::f64}, {x});
+    expect_dots(Type::f64, x, x);
+  }
+}
+
+TEST(AxesLanes, RowsThatEndEarlyAndSomeThatDoNot) {
+  Random random(9);
+  for (const Type type : {Type::boolean, Type::f32}) {
+    Table x(700, Values(100, 0));
+    for (std::size_t row = 0; row < x.size(); ++row) {
+      if (row % 50 != 49) x[row][between(random, 0, row % 50 == 48 ? 99 : 60)] = type == Type::f32 ? NAN : 1;
+    }
+    expect_of_rows({.reductions = {min, max, argmin, argmax}, .operands = {}, .options = {.threads = 2}}, {type}, {x});
+  }
+}
+
 TEST(AxesLanes, RowsThatAreAlmostConstant) {
   Random random(3);
   for (const Type type : {Type::f32, Type::f64}) {
@@ -207,7 +251,7 @@ class Fenced {
 template <class T>
 void expect_within_fences(Type type) {
   const Fenced fenced;
-  std::fill(reinterpret_cast<T*>(fenced.begin()), reinterpret_cast<T*>(fenced.end()), 1);
+  std::fill(reinterpret_cast<T*>(fenced.begin()), reinterpret_cast<T*>(fenced.end()), T(1));
   for (const std::int64_t rows : {2, 17, 35}) {
     for (const std::int64_t columns : {2, 3, 7, 15, 17, 31, 33, 65}) {
       for (std::byte* const data : {fenced.begin(), fenced.end() - rows * columns * sizeof(T)}) {
@@ -223,6 +267,16 @@ void expect_within_fences(Type type) {
             EXPECT_TRUE(output.holds_values(Values(results, expected))) << rows << " by " << columns;
           }
         }
+        Places offsets{0, 1, rows * columns - 9, rows * columns - 1, rows * columns};
+        if (offsets[2] < 1) continue;
+        const detail::Grouping groups{detail::Grouping::Form::offsets,
+                                      Graph::dense(offsets.data(), Type::i64, Device::cpu(), Shape{5})};
+        const Graph sums =
+            Graph::reduce(sum, std::array{Graph::dense(data, type, Device::cpu(), Shape{rows * columns})},
+                          {.groups = groups}, {}, {});
+        const Guarded output(sums.type(), arrange({4}), Device::cpu());
+        assign(output.graph(), sums);
+        EXPECT_TRUE(output.holds_values({1, static_cast<Value>(rows * columns - 10), 8, 1}));
       }
     }
   }
@@ -230,6 +284,8 @@ void expect_within_fences(Type type) {
 
 TEST(AxesLanes, NothingIsReadPastTheEnds) {
   with_each_target(Device::cpu(), [](const std::string&) {
+    expect_within_fences<Float16>(Type::f16);
+    expect_within_fences<BFloat16>(Type::bf16);
     expect_within_fences<float>(Type::f32);
     expect_within_fences<double>(Type::f64);
     expect_within_fences<std::int64_t>(Type::i64);

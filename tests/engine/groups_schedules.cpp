@@ -1,5 +1,6 @@
 // Groups and paired work that reach each way of sharing them among threads, with every skew.
 
+#include "cpu/tuning.hpp"
 #include "support/every_device.hpp"
 #include "support/random_question.hpp"
 
@@ -98,6 +99,37 @@ TEST_P(GroupSchedules, MatchTheOracle) {
       fill(random, every_mix[turn % every_mix.size()], question);
       EXPECT_TRUE(answers(question, device())) << "turn " << turn;
     }
+  }
+}
+
+TEST(GroupsOnTheCpu, OneSumOfShortGroupsInEveryType) {
+  Random random(1);
+  std::size_t turn = 0;
+  for (const Type type : {Type::bf16, Type::f32, Type::f64, Type::i16}) {
+    for (const detail::Reduction reduction : {sum, mean, norm, dot}) {
+      const Ask ask{"", {reduction}, std::vector(reduction == dot ? 2 : 1, type)};
+      for (const Size& size : {Size{{2, 1500}, 600}, Size{{1, 3001}, 150}, Size{{1, 3001}, 40}}) {
+        for (int round = 0; round < soaked(2); ++round, ++turn) {
+          Question question = question_of({"", Form::offsets, 1, {}}, size, ask);
+          deal(random, every_skew[turn / 2 % every_skew.size()], question);
+          fill(random, every_mix[turn % every_mix.size()], question);
+          EXPECT_TRUE(answers(question, Device::cpu())) << "turn " << turn;
+        }
+      }
+    }
+  }
+}
+
+TEST(GroupsOnTheCpu, SoManyKeysThatTheyGoInBuckets) {
+  Random random(2);
+  std::size_t turn = 0;
+  for (const Ask& ask : {asks[0], Ask{"", {argmin}, {Type::f32}, true},
+                         Ask{"", {dot}, {Type::f64, Type::f64}, false, {.skip_nan = true}}}) {
+    Question question =
+        question_of({"", Form::keys, 0, {}}, {{70'001}, detail::cpu::tuning::least_bucketed_keys + 5}, ask);
+    deal(random, every_skew[turn], question);
+    fill(random, every_mix[++turn], question);
+    EXPECT_TRUE(answers(question, Device::cpu()));
   }
 }
 
