@@ -127,11 +127,18 @@ class Sweep:
             calls["NumPy"] = lambda: in_numpy(*converted, **options)
         return calls
 
-    def race(self, work: str, kind: str, arrays: list[Any], ours: Call, peers: dict[str, Call]) -> None:
+    def race(
+        self, work: str, kind: str, arrays: list[Any], ours: Call, peers: dict[str, Call], on_numpy: Call | None = None
+    ) -> None:
+        """`on_numpy` is `ours` on NumPy's arrays, and stands for it where NumPy is the faster peer."""
+
         def waiting(call: Call) -> Call:
             return (lambda: (call(), torch.cuda.synchronize())) if self.on_gpu else call
 
-        seconds = median_seconds({name: waiting(call) for name, call in {"vexact": ours, **peers}.items()}, 9)
+        calls = {"vexact": ours, **({"on NumPy": on_numpy} if on_numpy else {}), **peers}
+        seconds = median_seconds({name: waiting(call) for name, call in calls.items()}, 9)
+        if (time := seconds.pop("on NumPy", None)) and min(peers, key=seconds.__getitem__) == "NumPy":
+            seconds["vexact"] = time
         print_times(f"sweep: {work}", kind, arrays[0].numel(), sum(each.nbytes for each in arrays), seconds)
 
     def reduction(self, name: str, axis: int | None, kind: str, variant: str) -> None:
@@ -142,9 +149,10 @@ class Sweep:
         operands, masks = [x, y] if name in OF_PAIRS else [x], [y > 0] if variant == "where" else []
         options = {variant: masks[0] if masks else True} if variant in OPTIONS else {}
 
-        def ours() -> Any:
-            return getattr(vx, name)(*operands, axis=axis, stream=self.stream, **options)
+        def on(arrays: list[Any]) -> Call:
+            return lambda: getattr(vx, name)(*arrays, axis=axis, stream=self.stream, **options)
 
+        ours = on(operands)
         theirs = self.calls(peers, operands + masks, axis=axis)
         found, near = (
             torch.as_tensor(call()).to(x.device, torch.float64) for call in (ours, next(iter(theirs.values())))
@@ -152,7 +160,8 @@ class Sweep:
         # The peers' half floats overflow, and PyTorch's median is the lower of two.
         close = torch.allclose(found, near, 1e-2, 1 if name in ("median", "cumsum") else 1e-2, equal_nan=True)
         require(close or kind in ("f16", "bf16"), f"{work}, {kind}")
-        self.race(work, kind, operands + masks, ours, theirs)
+        on_numpy = on([each.numpy() for each in operands]) if "NumPy" in theirs else None
+        self.race(work, kind, operands + masks, ours, theirs, on_numpy)
 
     def assign(self, formula: str, kind: str, variant: str, to: str | None = None) -> None:
         """To another type it is a cast. The peers make a new array, unless they only copy."""

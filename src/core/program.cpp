@@ -192,6 +192,11 @@ Program::Program(std::span<const Graph> expressions, std::span<const i64> shape)
     results.push_back(flattener.flatten(*roots.emplace_back(expression.node())));
 }
 
+void Program::cast_result(Type to) {
+  steps.push_back({Kind::cast, Op::add, to, {results[0], -1, -1}, -1, 0});
+  results[0] = static_cast<int>(steps.size()) - 1;
+}
+
 bool Program::drop_last_casts(bool raw_bools) {
   if (std::ranges::any_of(results, [&](int result) { return steps[result].kind != Kind::cast; })) return false;
   Arena arena;

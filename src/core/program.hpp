@@ -58,6 +58,8 @@ struct Program {
     return step.kind == Kind::load && !inputs[step.input].is_index ? &inputs[step.input] : nullptr;
   }
 
+  /// Converts the first result.
+  void cast_result(Type to);
   /// For a program with no folds: each result is then what its last cast converts, and with `raw_bools` a stored bool
   /// is any byte. False, changing nothing, unless all are casts.
   bool drop_last_casts(bool raw_bools);

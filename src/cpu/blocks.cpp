@@ -22,6 +22,11 @@ void Source::look_at_plan(bool may_be_narrow) {
                const Layout* array = program.array_of(result);
                return array != nullptr && array->axes.back().stride == 1;
              });
+  if (const Step& last = program.steps[program.results[0]];
+      long_runs && !request.is_pair() && Lanes::take_halves(request) && last.kind == Kind::cast) {
+    const Layout* const array = program.array_of(last.operands[0]);
+    if (array != nullptr && array->type == request.x_type && array->axes.back().stride == 1) halves = array;
+  }
   granule = Tiles::granule_of(*plan);
   if (plan->index && !plan->is_ordered()) index.emplace(*plan->index);
 }

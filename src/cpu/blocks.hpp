@@ -60,6 +60,8 @@ class Source {
   bool in_place = true;
   /// They are integers that come as they are, and not in their wide type.
   bool is_narrow = false;
+  /// The one operand of a sum or a norm, if it is just long runs of 16-bit floats.
+  const Layout* halves = nullptr;
   /// Threads' shares of a result begin at multiples of this.
   i64 granule = tuning::enclose_block;
   /// Absent if the elements come in the order of their indices.
@@ -108,6 +110,21 @@ class Blocks {
     block.ahead += side_ == Side::x ? 0 : block.second_stream;
     block.second_stream = 0;
     return true;
+  }
+
+  /// Before any `next`. If the source has `halves`, offers them as they are to `take(block, type)`, until it declines.
+  void offer_halves(int limit, const auto& take) {
+    const Layout* const array = source_.halves;
+    if (array == nullptr) return;
+    for (const i64 run = array->axes.back().size; range_.begin < range_.end;) {
+      const auto size = static_cast<int>(std::min({i64{limit}, length(), run - range_.begin % run}));
+      check_interrupt(range_.begin, size);
+      const void* const x = array->address_at(offset_at(array->axes, range_.begin));
+      if (Block block{x, x, size, reinterpret_cast<std::uintptr_t>(x) + lead_, 0, 1, this}; !take(block, array->type))
+        break;
+      range_.begin += size;
+    }
+    tiles_ = Tiles(*source_.plan, range_);
   }
 
   /// Whether zeros may stand in for the elements that are left out, as they may in sums.

@@ -241,14 +241,16 @@ HWY_NOINLINE void go_on_without_sums(Blocks& blocks, Block block, Estimate& esti
   estimate.skipped += blocks.skipped();
 }
 
+struct OneSum {
+  f64 head[1] = {};
+  f64 tail[1] = {};
+};
+
 /// False if the block's sum has to be bounded.
 template <class T>
 HWY_INLINE bool add_unrounded(ErrorBudget& budget, Block& block) {
   using Sum = PlainSum<T, Work::sum>;
-  struct {
-    f64 head[1];
-    f64 tail[1];
-  } total{};
+  OneSum total;
   const bool succeeded = block.size >= lanes<f64> && block.from->attempts.succeed(&total, [&]() HWY_ATTR {
     Sum sum;
     sum.add(block);
@@ -256,6 +258,24 @@ HWY_INLINE bool add_unrounded(ErrorBudget& budget, Block& block) {
   });
   if (succeeded) add_block(budget, Sum::exact_at(total, 0));
   return succeeded;
+}
+
+/// Adds a block of 16-bit floats as they are stored. False if it needs the usual sums, or is not finite.
+template <class Half, Work Kept>
+HWY_NOINLINE bool add_halves(Estimate& estimate, Block& block) {
+  if (block.size < lanes<f64>) return false;
+  ErrorBudget part;
+  if constexpr (Kept == Work::sum) {
+    if (!add_unrounded<Half>(part, block)) return false;
+  } else {
+    PlainSum<Half, Kept> squares;
+    OneSum total;
+    squares.add(block);
+    squares.store_joined(total, 0);
+    part = {total.head[0], 0, squares.depth_of_row(block.size) * unit_roundoff * total.head[0]};
+  }
+  if (part.is_finite()) add_block(Kept == Work::sum ? estimate.sum : estimate.products, part);
+  return part.is_finite();
 }
 
 template <class T, Work Kept>
@@ -276,6 +296,12 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
       same_type<T, f64> && (sum_anchor > 0 || !needs_sum(Kept)) && (products_anchor > 0 || !needs_products(Kept));
   bool measure = !borrowed;
   const bool tries = Kept == Work::sum && blocks.length() >= tuning::least_unrounded_result;
+  if constexpr (same_type<T, f32> && (Kept == Work::sum || Kept == Work::squares)) {
+    blocks.offer_halves(tuning::unrounded_block, [&](Block& block, Type type) {
+      return (tries || Kept != Work::sum) &&
+             (type == Type::f16 ? add_halves<f16, Kept> : add_halves<bf16, Kept>)(estimate, block);
+    });
+  }
   const auto longest = [&] {
     return tries && blocks.attempts.is_hopeful() ? tuning::unrounded_block : tuning::enclose_block;
   };

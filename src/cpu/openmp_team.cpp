@@ -75,15 +75,15 @@ void OpenMpTeam::note_loss(Duration lost) {
 
 void OpenMpTeam::run(int threads, const std::function<void(int, int)>& work) {
   const Clock::time_point start = Clock::now();
-  Duration own{};
+  Duration alone{};
   auto region = [&] {
     const int member = member_();
     const Clock::time_point begun = Clock::now();
     work(member, members_());
-    if (member == 0) own = Clock::now() - begun;
+    if (member == 0) alone = members_() * (Clock::now() - begun);
   };
   parallel_([](void* each) { (*static_cast<decltype(region)*>(each))(); }, &region, threads, 0);
-  credit_ = std::min(credit_ + 2 * own - (Clock::now() - start), most_credit);
+  credit_ = std::min(credit_ + alone - (Clock::now() - start), most_credit);
   if (credit_ >= -longest_delay) return;
   caller_ = {};
   tolerance_ = back_off * -std::exchange(credit_, {});

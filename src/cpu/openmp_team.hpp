@@ -26,7 +26,7 @@ class OpenMpTeam {
   std::thread::id caller_;
   /// The loss still to be borne before the next try.
   Duration tolerance_{};
-  /// The time that the team has saved, less its delays.
+  /// The time that the team has saved over one thread, less its delays.
   Duration credit_{};
   void (*parallel_)(void (*)(void*), void*, unsigned, unsigned) = nullptr;
   int (*member_)() = nullptr;

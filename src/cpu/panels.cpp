@@ -18,10 +18,12 @@ std::optional<Arrangement> arrange(const Request& request) {
   if (!plan.by_columns && !crosses_results && plan.length >= tuning::shortest_row) {
     const bool anchors_pay = needs_products(request.work) && request.x_wide != Type::f32;
     if (plan.length > (anchors_pay ? tuning::longest_row_of_products : tuning::panel)) return std::nullopt;
-    return Arrangement{plan.program, plan.length, 0, plan.sizes[plan.kept - 1]};
+    return Arrangement{plan.program, plan.length, 0, plan.sizes[plan.kept - 1],
+                       request.work == Work::extremes ? tuning::most_lanes : tuning::few_lanes};
   }
 
-  Arrangement columns{plan.program, plan.length, 1, plan.sizes[plan.kept - 1]};
+  Arrangement columns{plan.program, plan.length, 1, plan.sizes[plan.kept - 1],
+                      plan.length >= tuning::shortest_row ? tuning::most_lanes : tuning::few_lanes};
   std::size_t outer = plan.kept;
   do {
     columns.width *= plan.sizes[--outer];
@@ -57,8 +59,7 @@ int Arrangement::batch_at(Range results) const {
   if (width > 0) left = std::min(left, width - results.begin % width);
   // A batch that ends with its run can be read in place.
   if (run * length >= tuning::least_batch) left = std::min(left, run - results.begin % run);
-  const i64 most = width > 0 && length >= tuning::shortest_row ? tuning::most_lanes : tuning::few_lanes;
-  return static_cast<int>(std::min(left, most));
+  return static_cast<int>(std::min(left, lanes));
 }
 
 Panels::Panels(const Request& request, const Needs& needs, const Arrangement& arrangement)

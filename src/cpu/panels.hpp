@@ -24,6 +24,8 @@ struct Arrangement {
   i64 width = 0;
   /// The results that lie evenly along the last axis that is kept.
   i64 run = 1;
+  /// The most results in a batch.
+  i64 lanes = tuning::few_lanes;
   /// The operands come in their own type, and not in the wide one.
   bool is_narrow = false;
 };

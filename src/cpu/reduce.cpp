@@ -225,9 +225,7 @@ void reduce_in_lanes(Call& call, const Arrangement& arrangement, int workers) {
 /// Folds one operand of f32 as f64, whose bounds have twice the bits.
 Verdict reduce_in_f64(const Call& call) {
   Request request(call.request);
-  Program& program = request.plan.emplace(call.request.planned()).program;
-  program.steps.push_back({Kind::cast, Op::add, Type::f64, {program.results[0], -1, -1}, -1, 0});
-  program.results[0] = static_cast<int>(program.steps.size()) - 1;
+  request.plan.emplace(call.request.planned()).program.cast_result(Type::f64);
   request.x_wide = request.y_wide = request.finish.wide = Type::f64;
   return reduce(request, call.wanted, call.outputs);
 }

@@ -47,9 +47,10 @@ inline constexpr int near_tile_fraction = 8;
 /// Beyond this many levels for a block, adding its terms one by one to a long accumulator is quicker.
 inline constexpr int max_levels = 16;
 
-/// The most results in a batch. Columns take that many, so as to read whole pages of each row...
+/// The most results in a batch. Columns take that many, so as to read whole pages of each row, and so do
+/// extremes, which keep little of each...
 inline constexpr int most_lanes = 1024;
-/// ...and other batches only this many, which keeps all that is known of them in L1.
+/// ...while other batches take only this many, which keeps all that is known of them in L1.
 inline constexpr int few_lanes = 256;
 /// Narrow columns with this many elements are spread over the most lanes too, which then pay for being merged.
 inline constexpr i64 long_narrow_band = i64{1} << 17;
