@@ -93,7 +93,7 @@ Request::Request(std::span<const Graph> operands, const Graph* where, Work work,
 
 Request::Request(const Node& reduction, std::span<const Wanted> wanted, std::span<const Layout> outputs, Device device,
                  const RunOptions& options)
-    : work(Work::count), masked(reduction.operands[2] != nullptr), device(device), run(options) {
+    : work(Work::count), masked(reduction.operands[2] != nullptr), counts_kept(false), device(device), run(options) {
   const Reducing& reducing = *reduction.reducing;
   std::vector<Graph> operands{Graph(reduction.operands[0])};
   if (reduction.operands[1]) operands.emplace_back(reduction.operands[1]);

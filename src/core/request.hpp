@@ -54,6 +54,8 @@ class Request {
   /// For a back end that cannot take the `arrays` as they are. It keeps their order.
   [[nodiscard]] Plan plan_of_arrays() const;
   [[nodiscard]] bool is_pair() const { return has(work, Work::products); }
+  /// Sums alone need not know how many NaNs they skip, and may read them as zeros.
+  [[nodiscard]] bool zeroes_nans() const { return skip_nan && !masked && !counts_kept; }
   [[nodiscard]] bool has_keys() const { return groups && groups->form == Grouping::Form::keys; }
   [[nodiscard]] i64 group_count() const { return groups ? groups->count : 1; }
   /// Which of the program's results the condition is.
@@ -70,9 +72,10 @@ class Request {
   /// Only ever set for floats.
   bool skip_nan = false;
   bool masked = false;
-  /// With many results, whether `skipped` is among what is wanted, and whether anything needs the count.
+  /// With many results, whether `skipped` is among what is wanted.
   bool counts_skipped = false;
-  bool counts_kept = false;
+  /// Whether anything but a sum is, and so may need the count.
+  bool counts_kept = true;
   /// With many results, what is wanted of them if that is one thing.
   std::optional<Wanted> only_wanted;
   Device device;

@@ -22,10 +22,12 @@ void Source::look_at_plan(bool may_be_narrow) {
                const Layout* array = program.array_of(result);
                return array != nullptr && array->axes.back().stride == 1;
              });
-  if (const Step& last = program.steps[program.results[0]];
-      long_runs && !request.is_pair() && Lanes::take_halves(request) && last.kind == Kind::cast) {
+  const Step& last = program.steps[program.results[0]];
+  if (long_runs && !request.is_pair() && Lanes::take_halves(request) && last.kind == Kind::cast) {
     const Layout* const array = program.array_of(last.operands[0]);
-    if (array != nullptr && array->type == request.x_type && array->axes.back().stride == 1) halves = array;
+    if (array != nullptr && array->type == request.x_type && array->axes.back().stride == 1) stored = array;
+  } else if (in_place && request.zeroes_nans()) {
+    stored = program.array_of(program.results[0]);
   }
   granule = Tiles::granule_of(*plan);
   if (plan->index && !plan->is_ordered()) index.emplace(*plan->index);

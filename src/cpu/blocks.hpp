@@ -44,7 +44,8 @@ class Source {
 
   /// If it `may_be_narrow`, the kernels must be ready for that.
   Source(const Request& request, bool may_be_narrow) : request(request), plan(request.plan ? &*request.plan : nullptr) {
-    if (plan != nullptr || !is_contiguous(request.arrays[0]) || !is_contiguous(request.arrays[1]))
+    if (plan != nullptr || is_long_and_skips() || !is_contiguous(request.arrays[0]) ||
+        !is_contiguous(request.arrays[1]))
       look_at_plan(may_be_narrow);
   }
 
@@ -60,14 +61,18 @@ class Source {
   bool in_place = true;
   /// They are integers that come as they are, and not in their wide type.
   bool is_narrow = false;
-  /// The one operand of a sum or a norm, if it is just long runs of 16-bit floats.
-  const Layout* halves = nullptr;
+  /// The one operand of a sum or a norm, if it is long runs that need only be widened from 16 bits, or have their NaNs
+  /// read as zeros.
+  const Layout* stored = nullptr;
   /// Threads' shares of a result begin at multiples of this.
   i64 granule = tuning::enclose_block;
   /// Absent if the elements come in the order of their indices.
   std::optional<Strided> index;
 
  private:
+  [[nodiscard]] bool is_long_and_skips() const {
+    return request.zeroes_nans() && request.finish.length >= tuning::elements_per_worker;
+  }
   void look_at_plan(bool may_be_narrow);
 
   std::unique_ptr<Plan> own_plan_;
@@ -112,18 +117,20 @@ class Blocks {
     return true;
   }
 
-  /// Before any `next`. If the source has `halves`, offers them as they are to `take(block, type)`, until it declines.
-  void offer_halves(int limit, const auto& take) {
-    const Layout* const array = source_.halves;
+  /// Offers the next blocks of the source's `stored` array to `take(block, type)`, until it declines one.
+  void offer_stored(const auto& take) {
+    const Layout* const array = source_.stored;
     if (array == nullptr) return;
+    if (!source_.in_place) range_ = tiles_.left();
     for (const i64 run = array->axes.back().size; range_.begin < range_.end;) {
-      const auto size = static_cast<int>(std::min({i64{limit}, length(), run - range_.begin % run}));
+      const auto size = static_cast<int>(std::min({i64{tuning::unrounded_block}, length(), run - range_.begin % run}));
       check_interrupt(range_.begin, size);
       const void* const x = array->address_at(offset_at(array->axes, range_.begin));
-      if (Block block{x, x, size, reinterpret_cast<std::uintptr_t>(x) + lead_, 0, 1, this}; !take(block, array->type))
-        break;
+      Block block{x, x, size, reinterpret_cast<std::uintptr_t>(x) + lead_, 0, 1, this};
+      if (!take(block, array->type)) break;
       range_.begin += size;
     }
+    run_end_ = range_.begin;
     tiles_ = Tiles(*source_.plan, range_);
   }
 

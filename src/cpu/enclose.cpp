@@ -247,35 +247,45 @@ struct OneSum {
 };
 
 /// False if the block's sum has to be bounded.
-template <class T>
+template <class Given>
 HWY_INLINE bool add_unrounded(ErrorBudget& budget, Block& block) {
-  using Sum = PlainSum<T, Work::sum>;
+  using Sum = PlainSum<WideOf<Given>, Work::sum>;
   OneSum total;
   const bool succeeded = block.size >= lanes<f64> && block.from->attempts.succeed(&total, [&]() HWY_ATTR {
     Sum sum;
-    sum.add(block);
+    sum.template add_row<Given>(block);
     sum.store_joined(total, 0);
   });
   if (succeeded) add_block(budget, Sum::exact_at(total, 0));
   return succeeded;
 }
 
-/// Adds a block of 16-bit floats as they are stored. False if it needs the usual sums, or is not finite.
-template <class Half, Work Kept>
-HWY_NOINLINE bool add_halves(Estimate& estimate, Block& block) {
-  if (block.size < lanes<f64>) return false;
+/// Adds a block as it is stored. False if it needs the usual sums, or is not finite.
+template <class Given, Work Kept>
+HWY_NOINLINE bool add_stored(Estimate& estimate, Block& block) {
+  if (block.size < lanes<f32>) return false;
   ErrorBudget part;
   if constexpr (Kept == Work::sum) {
-    if (!add_unrounded<Half>(part, block)) return false;
+    if (!add_unrounded<Given>(part, block)) return false;
   } else {
-    PlainSum<Half, Kept> squares;
+    using Squares = PlainSum<f32, Kept>;
+    Squares squares;
     OneSum total;
-    squares.add(block);
+    squares.template add_row<Given>(block);
     squares.store_joined(total, 0);
-    part = {total.head[0], 0, squares.depth_of_row(block.size) * unit_roundoff * total.head[0]};
+    part = {total.head[0], 0, Squares::depth_of_row(block.size) * unit_roundoff * total.head[0]};
   }
   if (part.is_finite()) add_block(Kept == Work::sum ? estimate.sum : estimate.products, part);
   return part.is_finite();
+}
+
+template <class T, Work Kept>
+HWY_INLINE bool add_stored(Estimate& estimate, Block& block, Type stored) {
+  if constexpr (same_type<T, f32>) {
+    if (stored == Type::f16) return add_stored<f16, Kept>(estimate, block);
+    if (stored == Type::bf16) return add_stored<bf16, Kept>(estimate, block);
+  }
+  return add_stored<UnlessNan<T>, Work::sum>(estimate, block);
 }
 
 template <class T, Work Kept>
@@ -296,16 +306,15 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
       same_type<T, f64> && (sum_anchor > 0 || !needs_sum(Kept)) && (products_anchor > 0 || !needs_products(Kept));
   bool measure = !borrowed;
   const bool tries = Kept == Work::sum && blocks.length() >= tuning::least_unrounded_result;
-  if constexpr (same_type<T, f32> && (Kept == Work::sum || Kept == Work::squares)) {
-    blocks.offer_halves(tuning::unrounded_block, [&](Block& block, Type type) {
-      return (tries || Kept != Work::sum) &&
-             (type == Type::f16 ? add_halves<f16, Kept> : add_halves<bf16, Kept>)(estimate, block);
-    });
-  }
-  const auto longest = [&] {
-    return tries && blocks.attempts.is_hopeful() ? tuning::unrounded_block : tuning::enclose_block;
+  const auto next = [&](Block& block) {
+    if constexpr (Kept == Work::sum || (same_type<T, f32> && Kept == Work::squares)) {
+      if (tries || Kept == Work::squares) {
+        blocks.offer_stored([&](Block& own, Type stored) { return add_stored<T, Kept>(estimate, own, stored); });
+      }
+    }
+    return blocks.next(block, tries && blocks.attempts.is_hopeful() ? tuning::unrounded_block : tuning::enclose_block);
   };
-  for (Block block; blocks.next(block, longest());) {
+  for (Block block; next(block);) {
     for (const bool done = tries && add_unrounded<T>(estimate.sum, block); !done; measure = true) {
       if (measure) {
         sum_anchor = Sum::raise_anchor(sum_anchor, block);

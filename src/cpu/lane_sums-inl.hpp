@@ -169,7 +169,9 @@ class Strip {
     }
   }
 
-  HWY_INLINE void add(Block& row) {
+  template <class Given>
+  HWY_INLINE void add_row(Block& row) {
+    static_assert(same_type<Given, T>);
     struct {
       HWY_INLINE void add(const Turn& group) { strip.template add<true>(group); }
       Strip& strip;
@@ -267,9 +269,10 @@ i64 ahead_of(const Panel& panel, i64 pitch) {
 }
 
 /// Adds each column to what its lane held `before`, or to nothing if that is null. It may be `sums` itself.
+/// Here and below, T is a wide type or one that a `Stage` takes.
 template <class T, Work Terms, template <class, Work> class Kind, class Sums>
 HWY_NOINLINE void sum_columns(Panel panel, const Sums* before, Sums& sums) {
-  using Part = Kind<T, Terms>;
+  using Part = Kind<WideOf<T>, Terms>;
   HWY_ALIGN T padded[2][tuning::most_panel_rows * Part::size];
   if (panel.count < Part::size) {
     for (int i = 0; i < 2; ++i) {
@@ -288,6 +291,15 @@ HWY_NOINLINE void sum_columns(Panel panel, const Sums* before, Sums& sums) {
   if (before != nullptr) last_strip.load(*before, last);
   const i64 x_ahead = ahead_of<T>(panel, panel.x_pitch);
   const i64 y_ahead = ahead_of<T>(panel, panel.y_pitch);
+  constexpr bool is_staged = !is_real<T>;
+  [[maybe_unused]] Stage<T, typename Part::Turn, Terms == Work::products>
+      stages[is_staged ? tuning::most_panel_rows : 1];
+  if constexpr (is_staged) {
+    for (int row = 0; row < panel.rows; ++row) {
+      stages[row].fill(static_cast<const T*>(panel.x) + row * panel.x_pitch,
+                       static_cast<const T*>(panel.y) + row * panel.y_pitch);
+    }
+  }
   for (int next = 0; next < panel.count; next += Part::size) {
     const int lane = lesser(next, last);
     Part strip;
@@ -300,11 +312,18 @@ HWY_NOINLINE void sum_columns(Panel panel, const Sums* before, Sums& sums) {
     const T* y = static_cast<const T*>(panel.y) + lane;
     const auto each_row = [&](const auto& add) HWY_ATTR __attribute__((always_inline)) {
       for (int row = 0; row < panel.rows; ++row) {
-        const typename Part::Turn group{x + row * panel.x_pitch, y + row * panel.y_pitch, nullptr};
-        prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.x) + x_ahead);
+        const T* const own_x = x + row * panel.x_pitch;
+        const T* const own_y = y + row * panel.y_pitch;
+        prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(own_x) + x_ahead);
         if (Terms == Work::products)
-          prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(group.y) + y_ahead);
-        add(group);
+          prefetch<Part::size * sizeof(T)>(reinterpret_cast<std::uintptr_t>(own_y) + y_ahead);
+        if constexpr (is_staged) {
+          const int onward = lesser(lane + Part::size, last) - lane;
+          add(stages[row].turn());
+          stages[row].fill(own_x + onward, own_y + onward);
+        } else {
+          add({own_x, own_y, nullptr});
+        }
       }
     };
     bool done = false;
@@ -326,11 +345,11 @@ HWY_NOINLINE int sum_rows(Panel panel, Sums& sums) {
     const T* y = Terms == Work::products ? static_cast<const T*>(panel.y) + row * panel.y_pitch : x;
     const auto address = reinterpret_cast<std::uintptr_t>(x);
     Block block{x, y, panel.count, address + ahead, reinterpret_cast<std::uintptr_t>(y) - address, 1, nullptr};
-    Kind<T, Terms> strip;
-    strip.add(block);
+    Kind<WideOf<T>, Terms> strip;
+    strip.template add_row<T>(block);
     strip.store_joined(sums, row);
   }
-  return Kind<T, Terms>::depth_of_row(panel.count);
+  return Kind<WideOf<T>, Terms>::depth_of_row(panel.count);
 }
 
 /// What has gone into each lane of a `RunningSums`.

@@ -165,7 +165,7 @@ class LanesOf final : public Lanes {
       if (given_ == Type::bf16) return body.template operator()<bf16, Terms>();
     }
     if constexpr (Terms == Work::sum) {
-      if (needs_.zeroes_nans) return body.template operator()<UnlessNan<Real>, Terms>();
+      if (request_.zeroes_nans()) return body.template operator()<UnlessNan<Real>, Terms>();
     }
     body.template operator()<Real, Terms>();
   }
@@ -270,7 +270,7 @@ class LanesOf final : public Lanes {
 
   /// The panel, or a copy, that the bounded sums can read.
   Panel as_real(const Panel& panel) {
-    if (is_real<T> && given_ == request_.x_wide && !needs_.zeroes_nans) return panel;
+    if (is_real<T> && given_ == request_.x_wide && !request_.zeroes_nans()) return panel;
     const int operands = request_.is_pair() ? 2 : 1;
     for (int which = 0; which < operands; ++which) {
       const auto* const first = static_cast<const std::byte*>(which == 0 ? panel.x : panel.y);
@@ -291,7 +291,7 @@ class LanesOf final : public Lanes {
         const u64 whole = static_cast<const u64*>(from)[i];
         to[i] = (whole + below_zero) >> 51 == 0 ? WholeSums::exactly(whole) : std::numeric_limits<f64>::quiet_NaN();
       }
-    } else if (needs_.zeroes_nans) {
+    } else if (request_.zeroes_nans()) {
       blank_skipped({to, nullptr, kept_, false}, nullptr, true, wide, from, from, count);
     } else {
       widen_(to, from, nullptr, nullptr, count);
@@ -383,8 +383,7 @@ std::unique_ptr<Lanes> Lanes::make(const Request& request, const Needs& needs, T
 }
 
 Needs::Needs(const Request& request, std::span<const Wanted> wanted)
-    : zeroes_nans(request.skip_nan && !request.masked && !request.counts_kept),
-      skipped((request.masked || request.skip_nan) && !zeroes_nans) {
+    : skipped((request.masked || request.skip_nan) && !request.zeroes_nans()) {
   for (const auto [reduction, type] : wanted) {
     sum = sum || needs_sum(work_for(reduction));
     products = products || needs_products(work_for(reduction));

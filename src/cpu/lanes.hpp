@@ -83,8 +83,6 @@ struct Needs {
   /// The inverted minimum, and the maximum.
   bool extreme[2] = {false, false};
   bool index = false;
-  /// Sums alone need not know how many NaNs they skip, and read them as zeros.
-  bool zeroes_nans;
   bool skipped;
 };
 

@@ -8,14 +8,14 @@
 #endif
 
 #include "cpu/error_budget.hpp"
-#include "cpu/sweep-inl.hpp"
+#include "cpu/stage-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
 
 /// Plain sums in f64, in which the terms have bits to spare. Those of f32 have 29. An f64 is cut in two, its upper 26
 /// bits going to the head and the rest to the tail. Products are of f32, and are worth trying only if those have been
-/// widened from 16 bits or fewer. `T` is any type that `widened` reads.
+/// widened from 16 bits or fewer.
 ///
 /// `Attempts` tries them. If no operation was inexact or invalid, a head that is not finite is what IEEE 754 makes of
 /// the terms, and is a NaN only if one of them is. An infinite f64 is invalid to cut.
@@ -24,7 +24,7 @@ namespace vexact::detail::cpu::HWY_NAMESPACE {
 template <class T, Work Terms>
 class PlainSum {
  public:
-  static constexpr bool has_tail = sizeof(T) == sizeof(f64);
+  static constexpr bool has_tail = same_type<T, f64>;
   static_assert(Terms == Work::sum || !has_tail);
   /// With so little else to do, it takes eight sums to hide the latency of narrow vectors.
   using Turn = Group<T, !has_tail && lanes<f64> <= 4 ? 8 : 4>;
@@ -42,18 +42,30 @@ class PlainSum {
     for (int i = 0; i < chains; ++i) add(i, widened(group.x, i), widened(group.y, i));
   }
 
-  /// Of at least a vector's worth. Turns are long, so what is left of them goes vector by vector, unpadded.
-  HWY_INLINE void add(Block& block) {
-    const T* const x = static_cast<const T*>(block.x);
-    const T* const y = static_cast<const T*>(block.y);
-    int i = sweep_whole_turns<T, Turn>(block, *this);
-    for (; i + lanes<f64> <= block.size; i += lanes<f64>) {
-      add(0, widened(x + i, 0), widened(y + i, 0));
+  /// Of at least a vector's worth of elements, which are `Given` as T or else as a `Stage` takes them.
+  template <class Given = T>
+  HWY_INLINE void add_row(Block& block) {
+    const auto* const x = static_cast<const Given*>(block.x);
+    const auto* const y = static_cast<const Given*>(block.y);
+    if constexpr (same_type<Given, T>) {
+      add_rest({x, y, nullptr}, sweep_whole_turns<T, Turn>(block, *this), block.size);
+    } else {
+      const int turns = block.size / size;
+      const int last = greater_of(block.size - size, 0);
+      const std::uintptr_t ahead = block.ahead;
+      const std::uintptr_t second_stream = block.second_stream;
+      Stage<Given, Turn, Terms == Work::products> ring[stages], rest;  // NOLINT(readability-isolate-declaration)
+      for (int turn = 0; turn < lesser(stages, turns); ++turn) ring[turn].fill(x + turn * size, y + turn * size);
+      if (turns * size < block.size) rest.fill(x + last, y + last, block.size - last);
+      for (int turn = 0; turn < turns; ++turn) {
+        const int later = lesser((turn + stages) * size, last);
+        prefetch<size * sizeof(Given)>(ahead + later * sizeof(Given));
+        if (Terms == Work::products) prefetch<size * sizeof(Given)>(ahead + second_stream + later * sizeof(Given));
+        add(ring[turn % stages].turn());
+        ring[turn % stages].fill(x + later, y + later);
+      }
+      add_rest(rest.turn(), turns * size - last, block.size - last);
     }
-    if (i == block.size) return;
-    const int last = block.size - lanes<f64>;
-    const auto seen = hn::FirstN(Tag<f64>(), i - last);
-    add(2, hn::IfThenZeroElse(seen, widened(x + last, 0)), hn::IfThenZeroElse(seen, widened(y + last, 0)));
   }
 
   /// `sums` has an array of heads, and one of tails.
@@ -85,6 +97,16 @@ class PlainSum {
 
  private:
   static constexpr int chains = Turn::chains;
+  static constexpr int stages = 4;
+
+  /// Turns are long, so what is left of them goes vector by vector, unpadded.
+  HWY_INLINE void add_rest(const Turn& row, int i, int end) {
+    for (; i + lanes<f64> <= end; i += lanes<f64>) add(0, widened(row.x + i, 0), widened(row.y + i, 0));
+    if (i == end) return;
+    const int last = end - lanes<f64>;
+    const auto seen = hn::FirstN(Tag<f64>(), i - last);
+    add(2, hn::IfThenZeroElse(seen, widened(row.x + last, 0)), hn::IfThenZeroElse(seen, widened(row.y + last, 0)));
+  }
 
   HWY_INLINE void add(int chain, Vec<f64> x, Vec<f64> y) {
     if constexpr (has_tail) {

@@ -9,7 +9,8 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/steps.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "cpu/stage-inl.hpp"
 
 // The loops are plain ones over the definitions that the GPU compiles too, and the compiler vectorises them for each
 // target. Highway's own operations differ between targets in just the cases that the contract pins.
@@ -54,37 +55,22 @@ void loop(void* result, const void* a, const void* b, const void* c, int count) 
   each<Function>(decltype(Function){}, result, a, b, c, count);
 }
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::ScalableTag<f32>;
-constexpr int floats = static_cast<int>(hn::MaxLanes(Floats()));
+using Floats = Tag<f32>;
+constexpr int floats = lanes<f32>;
 
-/// GCC's own loop shuffles twice as much.
-template <>
-void loop<convert<f32, bf16>>(void* result, const void* a, const void*, const void*, int count) {
-  const hn::RebindToUnsigned<Floats> words;
+/// GCC's own loop shuffles twice as much for bf16, and does not find the instruction for f16.
+template <class Half>
+void widen_halves(void* result, const void* a, const void*, const void*, int count) {
   int i = 0;
 #pragma GCC unroll 4
   for (; i < count / floats * floats; i += floats) {
-    const auto halves = hn::LoadU(hn::Rebind<u16, Floats>(), static_cast<const u16*>(a) + i);
-    hn::StoreU(hn::ShiftLeft<16>(hn::PromoteTo(words, halves)), words, static_cast<u32*>(result) + i);
+    hn::StoreU(wide_vector(static_cast<const Half*>(a) + i), Floats(), static_cast<f32*>(result) + i);
   }
-  for (; i < count; ++i) static_cast<f32*>(result)[i] = widen(static_cast<const bf16*>(a)[i]);
+  for (; i < count; ++i) static_cast<f32*>(result)[i] = widen(static_cast<const Half*>(a)[i]);
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
-// But no compiler finds the instructions for f16. They differ from `convert` only in quieting a signalling NaN.
 using Halves = hn::Rebind<hwy::float16_t, Floats>;
-
-template <>
-void loop<convert<f32, f16>>(void* result, const void* a, const void*, const void*, int count) {
-  int i = 0;
-#pragma GCC unroll 4
-  for (; i < count / floats * floats; i += floats) {
-    const auto halves = hn::LoadU(Halves(), static_cast<const hwy::float16_t*>(a) + i);
-    hn::StoreU(hn::PromoteTo(Floats(), halves), Floats(), static_cast<f32*>(result) + i);
-  }
-  for (; i < count; ++i) static_cast<f32*>(result)[i] = widen(static_cast<const f16*>(a)[i]);
-}
 
 template <>
 void loop<convert<f16, f32>>(void* result, const void* a, const void*, const void*, int count) {
@@ -243,6 +229,8 @@ StepLoop find_cast_loop(Type to, Type from) {
       // `Graph::cast` takes 8-bit floats to and from all other types by way of these two.
       if constexpr (is_byte_float<From> ? !is_real<To> : is_byte_float<To> && !is_real<From>) {
         return nullptr;
+      } else if constexpr (same_type<To, f32> && (same_type<From, f16> || same_type<From, bf16>)) {
+        return widen_halves<From>;
       } else if constexpr (is_real<From> && sizeof(To) < 4 && !is_narrow<To>) {
         return same_type<From, f32> ? clamp_floats<To> : loop<clamp_to<To, f64>>;
       } else if constexpr (is_real<From> && !is_real<To> && sizeof(To) == 8 && HWY_TARGET > HWY_AVX3) {

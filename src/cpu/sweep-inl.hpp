@@ -9,7 +9,6 @@
 
 #include <hwy/highway.h>
 
-#include "core/convert.hpp"
 #include "cpu/blocks.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -46,44 +45,6 @@ HWY_INLINE Vec<f64> widened(const T* group, int chain) {
   } else {
     return hn::LoadU(Tag<f64>(), group + i64{chain} * lanes<f64>);
   }
-}
-
-HWY_INLINE Vec<f64> widened(const f16* group, int chain) {
-  const f16* const first = group + i64{chain} * lanes<f64>;
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)  // Highway's stand-in knows no infinity
-  const auto halves = hn::LoadU(hn::Rebind<hwy::float16_t, Tag<f64>>(), reinterpret_cast<const hwy::float16_t*>(first));
-  return hn::PromoteTo(Tag<f64>(), hn::PromoteTo(hn::Rebind<f32, Tag<f64>>(), halves));
-#else
-  f32 floats[lanes<f64>];
-  for (int i = 0; i < lanes<f64>; ++i) floats[i] = widen(first[i]);
-  return widened(floats, 0);
-#endif
-}
-
-HWY_INLINE Vec<f64> widened(const bf16* group, int chain) {
-  const hn::Rebind<u16, Tag<f64>> halves;
-  const hn::Rebind<f32, Tag<f64>> floats;
-  const auto bits = hn::LoadU(halves, reinterpret_cast<const u16*>(group) + i64{chain} * lanes<f64>);
-#if HWY_TARGET == HWY_AVX2  // one shuffle does, within 128 bits
-  const hn::Twice<decltype(halves)> both;
-  return hn::PromoteTo(
-      Tag<f64>(), hn::BitCast(floats, hn::InterleaveLower(both, hn::Zero(both), hn::ZeroExtendVector(both, bits))));
-#else
-  return hn::PromoteTo(Tag<f64>(),
-                       hn::BitCast(floats, hn::ShiftLeft<16>(hn::PromoteTo(hn::Rebind<u32, Tag<f64>>(), bits))));
-#endif
-}
-
-/// An element that is read as zero if it is a NaN.
-template <class T>
-struct UnlessNan {
-  T value;
-};
-
-template <class T>
-HWY_INLINE Vec<f64> widened(const UnlessNan<T>* group, int chain) {
-  const Vec<f64> x = widened(reinterpret_cast<const T*>(group), chain);
-  return hn::IfThenElseZero(hn::Eq(x, x), x);
 }
 
 template <class T>

@@ -32,6 +32,8 @@ class Tiles {
 
   /// Gives up to `limit` more elements. False when none are left.
   bool next(Tile& tile, int limit);
+  /// Unless they are squares.
+  [[nodiscard]] Range left() const { return range_; }
 
  private:
   Range range_{};

@@ -121,9 +121,8 @@ class RowWriter {
       add_word(code_, words_, fold.ddof);
       code_.add(", ");
     }
-    code_.add("Asked<", fold.wanted.size(), ">{{");
-    for (const Wanted& each : fold.wanted) code_.add(each, ", ");
-    code_.add("}});\n");
+    for (const Wanted& each : fold.wanted) code_.add(&each == fold.wanted.data() ? "Asked<" : ", ", "Wanted", each);
+    code_.add(">());\n");
     for (std::size_t i = 0; i < fold.steps.size(); ++i) {
       const Type type = fold.wanted[i].type;
       code_.add("    const ", type, " v", fold.steps[i], " = scalar_in<", type, ">(f", number, ".bits[", i, "]);\n");

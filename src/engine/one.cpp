@@ -83,7 +83,8 @@ Scalar reduce(Reduction reduction, std::span<const Graph> operands, std::optiona
     return reduce_pair(reduction, operands, as, options, where);
   }
   return operation(name_of(reduction), [&] {
-    const Request request = request_for(operands, where, work_for(reduction), gives_index(reduction), options);
+    Request request = request_for(operands, where, work_for(reduction), gives_index(reduction), options);
+    request.counts_kept = reduction != Reduction::sum;
     if (reduction == Reduction::max_abs_diff) return largest_difference(request);
     if (request.work == Work::count && !request.masked && !request.skip_nan) {
       return Scalar::of(reduction == Reduction::count ? request.finish.length : 0);

@@ -84,6 +84,32 @@ TEST(Unrounded, ALostBitIsNoticedWhereverItIs) {
   }
 }
 
+// A block that fails as it is stored is widened or has its NaNs taken out, and the next is tried again.
+TEST(Unrounded, StoredBlocksTakeTurnsWithOthers) {
+  Random random(4);
+  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64}) {
+    for (const auto& [shape, style] : {std::pair{Shape{1, 40'003}, Style{}}, {Shape{9, 4'107}, Style{.halo = 1}}}) {
+      Values values = full_significands(random, type, count_of(shape));
+      values[9'000] = values[30'001] = std::ldexp(Value{1}, type == Type::f16 ? -24 : -120);
+      for (const Value unusual : {0.0L, Value{NAN}, Value{INFINITY}}) {
+        values[20'000] = values.back() = unusual;
+        const Shaped x(type, arrange(shape, style), values);
+        for (const bool skip_nan : {false, true}) {
+          const Question question{.reductions = {sum, norm}, .operands = {x}, .options = {.skip_nan = skip_nan}};
+          const Answers expected = expected_answers(question);
+          with_each_target(Device::cpu(), [&](const std::string& target) {
+            for (std::size_t i = 0; i < expected.size(); ++i) {
+              const Scalar found =
+                  detail::reduce(question.reductions[i], question.operands_on(Device::cpu()), {}, question.options);
+              EXPECT_EQ(std::optional(std::vector{found}), expected[i]) << target << ": " << question;
+            }
+          });
+        }
+      }
+    }
+  }
+}
+
 TEST(Unrounded, ANanWhoseBitsAreAllInTheTailIsStillOne) {
   std::vector<double> elements(5000, 1);
   elements[33] = detail::bit_cast<double>(0x7ff0000000000001);

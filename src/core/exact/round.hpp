@@ -77,7 +77,7 @@ VEXACT_PORTABLE u64 estimate(Leading number, bool root, Format format) {
 
 /// The magnitude of a number that is not zero, rounded as it stands. A carry out of the fraction raises the exponent.
 template <class Number>
-VEXACT_PORTABLE u64 nearest_magnitude(const Number& value, Format format) {
+VEXACT_PORTABLE_CALL u64 nearest_magnitude(const Number& value, Format format) {
   const int last_place = greater_of(value.top() - 1 - format.fraction_bits, format.lowest_exponent);
   const auto field = static_cast<u64>(last_place - format.lowest_exponent);
   if (field >= format.infinity >> format.fraction_bits) return format.infinity;
@@ -92,6 +92,18 @@ VEXACT_PORTABLE u64 search(u64 candidate, Format format, const Exceeds& exceeds)
   while (candidate > 0 && !exceeds(candidate - 1)) --candidate;
   while (candidate < format.infinity && exceeds(candidate)) ++candidate;
   return candidate;
+}
+
+/// The rounded magnitude of a quotient that is not zero.
+template <class Number>
+VEXACT_PORTABLE_CALL u64 nearest_quotient(const Number& value, Quotient quotient, Format format) {
+  Leading near = leading(value);
+  if (quotient.divisor != 1) {
+    near.value /= static_cast<f64>(static_cast<u64>(quotient.divisor >> 64)) * 0x1p64 +
+                  static_cast<f64>(static_cast<u64>(quotient.divisor));
+  }
+  return search(estimate(near, quotient.root, format), format,
+                [&](u64 candidate) { return exceeds(value, quotient, candidate, format); });
 }
 
 /// As `exceeds`, for abs(top / bottom) or its root. Neither is zero, and `scaled` is room to work in.
@@ -115,19 +127,13 @@ VEXACT_PORTABLE_CALL bool ratio_exceeds(const Number& top, const Number& bottom,
 
 }  // namespace rounding
 
-/// The bits of the quotient, rounded to nearest, ties to even.
+/// The bits of the quotient, rounded to nearest, ties to even. A kernel that only sums never compiles the search.
 template <class Number>
-VEXACT_PORTABLE_CALL u64 round(const Number& value, Quotient quotient, Format format) {
+VEXACT_PORTABLE u64 round(const Number& value, Quotient quotient, Format format) {
   if (value.is_zero()) return 0;
-  const u64 sign = value.is_negative() ? format.sign : 0;
-  if (quotient.divisor == 1 && !quotient.root) return rounding::nearest_magnitude(value, format) | sign;
-  rounding::Leading near = rounding::leading(value);
-  if (quotient.divisor != 1) {
-    near.value /= static_cast<f64>(static_cast<u64>(quotient.divisor >> 64)) * 0x1p64 +
-                  static_cast<f64>(static_cast<u64>(quotient.divisor));
-  }
-  const auto exceeds = [&](u64 candidate) { return rounding::exceeds(value, quotient, candidate, format); };
-  return rounding::search(rounding::estimate(near, quotient.root, format), format, exceeds) | sign;
+  const bool is_plain = quotient.divisor == 1 && !quotient.root;
+  return (is_plain ? rounding::nearest_magnitude(value, format) : rounding::nearest_quotient(value, quotient, format)) |
+         (value.is_negative() ? format.sign : 0);
 }
 
 /// The same for the magnitude of top / bottom, or its root. `bottom` is not zero, and `room` holds it times 2^128.

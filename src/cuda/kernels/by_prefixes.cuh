@@ -45,9 +45,16 @@ class ByPrefixes {
       }
 
       Results results;
+      bool in_doubt = false;
       if (!round_quickly(before, sums.before, terms, results)) {
         before.merge(sums.before);
-        results = round_carefully(launch, own.series, turn + threadIdx.x % Lanes * count, before, terms);
+        const Rounded rounded = round_carefully(launch, own.series, turn + threadIdx.x % Lanes * count, before, terms);
+        results = rounded.results;
+        in_doubt = rounded.in_doubt;
+      }
+      // A bracket that fails a whole warp will fail the rest of the band too.
+      if (Lanes == warp_threads && __all_sync(~0U, in_doubt) != 0) {
+        return note_doubts(launch.doubts, own.series, greater_of<i64>(turn, 0), band.end);
       }
       Own::template exchange<false>(results);
       write(band, output, launch.output_stride, turn, results);
@@ -125,7 +132,12 @@ class ByPrefixes {
     }
   }
 
-  static __device__ __noinline__ Results round_carefully(const RunningLaunch& launch, i64 series, i64 place,
+  struct Rounded {
+    Results results;
+    bool in_doubt;
+  };
+
+  static __device__ __noinline__ Rounded round_carefully(const RunningLaunch& launch, i64 series, i64 place,
                                                          Carry carry, Terms terms) {
     static_assert(count <= 1 << prefix_grain_bits);
     Results results{};
@@ -140,9 +152,9 @@ class ByPrefixes {
       // The rest share a grain with this one or with the last, and so go to the exact pass too.
       note_doubt(launch.doubts, series, place + k);
       note_doubt(launch.doubts, series, lesser(place + count, launch.count) - 1);
-      break;
+      return {results, true};
     }
-    return results;
+    return {results, false};
   }
 };
 

@@ -88,33 +88,32 @@ struct Team {
     }
   }
 
-  /// The first lane gets the sum of all the totals.
-  template <class Storage>
-  static VEXACT_DEVICE void merge_totals(const Storage& storage) {
-    storage.sum().merge_warp(lesser(Lanes, warp_threads));
-    storage.products().merge_warp(lesser(Lanes, warp_threads));
+  /// The first lane gets the sum of all the lanes' long numbers.
+  template <template <class> class Sink, class Number>
+  static VEXACT_DEVICE void merge_numbers(Sink<Number> own) {
+    own.merge_warp(lesser(Lanes, warp_threads));
     if constexpr (warps > 1) {
-      __shared__ Words<typename Storage::Totals> room;
-      auto& passed = reinterpret_cast<typename Storage::Totals&>(room);
+      __shared__ Words<Number> room;
+      auto& passed = reinterpret_cast<Number&>(room);
 #pragma unroll 1
       for (u32 sender = warp_threads; sender < warps * warp_threads; sender += warp_threads) {
         if (threadIdx.x == sender) {
           passed.clear();
-          passed.merge(*storage.totals);
+          passed.add(*own.number);
         }
         __syncthreads();
-        if (threadIdx.x == 0) storage.totals->merge(passed);
+        if (threadIdx.x == 0) own.number->add(passed);
         __syncthreads();
       }
       if constexpr (Blocks > 1) {
         if (threadIdx.x == 0) {
           passed.clear();
-          passed.merge(*storage.totals);
+          passed.add(*own.number);
         }
         sync_cluster();
 #pragma unroll 1
         for (u32 step = 1; step < Blocks && threadIdx.x == 0; ++step)
-          storage.totals->merge(in_block(passed, (blockIdx.x + step) % Blocks));
+          own.number->add(in_block(passed, (blockIdx.x + step) % Blocks));
         sync_cluster();
       }
     }
@@ -146,10 +145,8 @@ VEXACT_DEVICE void divide_each(const f32 (&x)[Size], f32 divisor, f32 (&quotient
 }
 
 /// What is wanted of one fold, and then its results.
-template <int Count>
-struct Asked {
-  Wanted wanted[Count];
-};
+template <Wanted... Each>
+struct Asked {};
 
 template <int Count>
 struct Answers {
@@ -158,9 +155,9 @@ struct Answers {
 };
 
 /// The exact pass, in which absent elements are zeros. It is a call, so that only then do they go through the stack.
-template <class Own, Work Kept, class T, int Count>
-__device__ __noinline__ Answers<Count> settle_row(const Launch& launch, const T* x, const T* y, int size, Finish finish,
-                                                  i64 skipped, Asked<Count> asked) {
+template <class Own, Work Kept, class T, Wanted... Each>
+__device__ __noinline__ Answers<sizeof...(Each)> settle_row(const Launch& launch, const T* x, const T* y, int size,
+                                                            Finish finish, i64 skipped, Asked<Each...>) {
   using Storage = ThreadStorage<T>;
   typename Storage::Totals totals;
   Unusual unusual;
@@ -169,15 +166,13 @@ __device__ __noinline__ Answers<Count> settle_row(const Launch& launch, const T*
 #pragma unroll 1
   for (int k = 0; k < size; ++k) fold.add(Item<T, T>{x[k], y[k], 0, true});
   const auto partial = fold.flush();
-  Own::merge_totals(storage);
+  if constexpr (needs_sum(Kept)) Own::merge_numbers(storage.sum());
+  if constexpr (needs_products(Kept)) Own::merge_numbers(storage.products());
   const u64 specials = Own::merged(partial.unusual).specials;
   return Own::from_first([&] {
     totals.skipped = skipped;
     totals.specials = static_cast<u32>(specials);
-    Answers<Count> answers{};
-#pragma unroll
-    for (int i = 0; i < Count; ++i) answers.bits[i] = finish.from<Kept>(totals, asked.wanted[i]).bits;
-    return answers;
+    return Answers<sizeof...(Each)>{{finish.from<Kept>(totals, Each).bits...}, 0};
   });
 }
 
@@ -232,9 +227,9 @@ class Row {
   }
 
   /// `present(k)` says whether an element counts, which it always does unless the fold `Thins`.
-  template <Work Kept, bool Thins, class T, class Present, int Count>
-  [[nodiscard]] VEXACT_DEVICE Answers<Count> sums(const T (&x)[size], const T (&y)[size], const Present& present,
-                                                  i64 ddof, Asked<Count> asked) const {
+  template <Work Kept, bool Thins, class T, class Present, Wanted... Each>
+  [[nodiscard]] VEXACT_DEVICE auto sums(const T (&x)[size], const T (&y)[size], const Present& present, i64 ddof,
+                                        Asked<Each...> asked) const {
     Enclose<T, Kept, true, Thins> fold;
 #pragma unroll
     for (int k = 0; k < size; ++k) {
@@ -242,7 +237,7 @@ class Row {
     }
     const auto partial = Own::merged(fold.partial());
     const Finish finish = finish_for<T>(ddof);
-    const Answers<Count> answers = Own::from_first([&] { return finished<Kept>(finish, partial.reply(), asked); });
+    const auto answers = Own::from_first([&] { return finished<Kept>(finish, partial.reply(), asked); });
     if constexpr (Kept != Work::count) {
       if (__builtin_expect(lanes >= warp_threads ? answers.in_doubt != 0 : __any_sync(~0U, answers.in_doubt != 0) != 0,
                            0)) {
@@ -260,9 +255,8 @@ class Row {
   }
 
   /// With every element at hand, finding the extreme first and then its place is far less work than `Limits`.
-  template <bool Least, bool Indexed, class T, class Present, int Count>
-  [[nodiscard]] VEXACT_DEVICE Answers<Count> extreme(const T (&x)[size], const Present& present,
-                                                     Asked<Count> asked) const {
+  template <bool Least, bool Indexed, class T, class Present, Wanted... Each>
+  [[nodiscard]] VEXACT_DEVICE auto extreme(const T (&x)[size], const Present& present, Asked<Each...> asked) const {
     T best = bit_cast<T>(static_cast<Bits<T>>(format_of<T>().infinity | (Least ? 0 : format_of<T>().sign)));
 #pragma unroll
     for (int k = 0; k < size; ++k) {
@@ -295,15 +289,15 @@ class Row {
     return {same_type<T, f32> ? Type::f32 : Type::f64, Source::is_full ? lanes * size : launch_.sweep.length, ddof};
   }
 
-  template <Work Kept, int Count>
-  static VEXACT_DEVICE Answers<Count> finished(const Finish& finish, const Bounds& bounds, Asked<Count> asked) {
-    Answers<Count> answers{};
-#pragma unroll
-    for (int i = 0; i < Count; ++i) {
-      const Finished result = finish.from<Kept>(bounds, asked.wanted[i]);
-      answers.bits[i] = result.bits;
+  template <Work Kept, Wanted... Each>
+  static VEXACT_DEVICE auto finished(const Finish& finish, const Bounds& bounds, Asked<Each...>) {
+    Answers<sizeof...(Each)> answers{};
+    const auto bits_of = [&](Finished result) {
       answers.in_doubt |= result.verdict == Verdict::in_doubt ? 1 : 0;
-    }
+      return result.bits;
+    };
+    int i = 0;
+    ((answers.bits[i++] = bits_of(finish.from<Kept>(bounds, Each))), ...);
     return answers;
   }
 

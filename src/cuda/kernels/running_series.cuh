@@ -59,4 +59,13 @@ __device__ __noinline__ inline void note_doubt(const Doubts& doubts, i64 series,
   if ((*static_cast<volatile u32*>(word) & bit) == 0 && atomicOr(word, bit) == 0) *doubts.any = 1;
 }
 
+/// On every lane of a warp. The same for all the results from `first` to below `end`, and a few around them.
+__device__ __noinline__ inline void note_doubts(const Doubts& doubts, i64 series, i64 first, i64 end) {
+  const int bits = doubts.grain_bits + 5;
+#pragma unroll 1
+  for (i64 word = (first >> bits) + threadIdx.x % warp_threads; word << bits < end; word += warp_threads) {
+    atomicOr(&entry_of<u32>(doubts.words, series, word), ~0U);
+  }
+}
+
 }  // namespace vexact::detail::cuda
