@@ -80,5 +80,30 @@ TEST_P(RunningOnGpu, LongArraysHaveTheBitsOfTheCpu) {
   }
 }
 
+/// A warp that is all in doubt leaves the rest of its band to the exact pass. Here that happens at any place in a band,
+/// and ordinary terms follow.
+TEST_P(RunningOnGpu, StretchesThatCancelWidely) {
+  const auto check = [&]<class T>(T) {
+    std::vector<T> terms(3 * 100'003 + 1);
+    Random random(1);
+    for (std::size_t i = 0; i + 1 < terms.size(); i += 2) {
+      const bool is_wide = i / 7'000 % 3 == 1 || i > 290'000;
+      terms[i] = std::ldexp(static_cast<T>(between(random, 1, 1L << 60)),
+                            is_wide ? static_cast<int>(between(random, -160, 40)) : -60);
+      terms[i + 1] = is_wide ? -terms[i] : T{-0.5};
+    }
+    const Vector<T> host(terms, Device::cpu());
+    const Vector<T> there(terms, device());
+    for (const Shape& shape : {Shape{1, 3 * 100'003}, Shape{3, 100'003}}) {
+      const auto sums = [&](const Vector<T>& x) {
+        return Tensor<T>(cumsum(TensorView<const T>(view(x).slice(1, 3 * 100'003)).reshape(shape), axes(1)));
+      };
+      EXPECT_TRUE(compare(Tensor<T>(sums(there), Device::cpu()), sums(host), {.bitwise = true}).equal()) << shape[0];
+    }
+  };
+  check(0.0F);
+  check(0.0);
+}
+
 }  // namespace
 }  // namespace vexact::test
