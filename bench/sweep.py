@@ -130,15 +130,19 @@ class Sweep:
     def race(
         self, work: str, kind: str, arrays: list[Any], ours: Call, peers: dict[str, Call], on_numpy: Call | None = None
     ) -> None:
-        """`on_numpy` is `ours` on NumPy's arrays, and stands for it where NumPy is the faster peer."""
+        """Against each peer in turn, and the worse race counts. `on_numpy` is `ours` on NumPy's arrays.
+
+        With all three at once, whichever followed NumPy's long call on one thread would find the others slow to start.
+        """
 
         def waiting(call: Call) -> Call:
             return (lambda: (call(), torch.cuda.synchronize())) if self.on_gpu else call
 
-        calls = {"vexact": ours, **({"on NumPy": on_numpy} if on_numpy else {}), **peers}
-        seconds = median_seconds({name: waiting(call) for name, call in calls.items()}, 9)
-        if (time := seconds.pop("on NumPy", None)) and min(peers, key=seconds.__getitem__) == "NumPy":
-            seconds["vexact"] = time
+        def against(peer: str) -> dict[str, float]:
+            own = on_numpy if on_numpy and peer == "NumPy" else ours
+            return median_seconds({"vexact": waiting(own), peer: waiting(peers[peer])}, 9)
+
+        seconds = min(map(against, peers), key=lambda each: [*each.values()][1] / each["vexact"])
         print_times(f"sweep: {work}", kind, arrays[0].numel(), sum(each.nbytes for each in arrays), seconds)
 
     def reduction(self, name: str, axis: int | None, kind: str, variant: str) -> None:

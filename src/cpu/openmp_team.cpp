@@ -23,8 +23,8 @@ constexpr auto least_loss = 15us;
 constexpr auto longest_delay = 1ms;
 /// ...unless it has lately saved as much, up to this. On a virtual machine any thread is late now and then.
 constexpr Clock::duration most_credit = 4ms;
-/// A try that came to nothing is repeated once this many times its cost has been lost.
-constexpr int back_off = 10;
+/// A try that came to nothing is repeated at once, and after several once this many times its cost has been lost.
+constexpr int most_back_off = 10;
 
 /// Whether a thread of the program is taking a core.
 bool is_busy(const std::filesystem::path& thread) {
@@ -69,8 +69,14 @@ void OpenMpTeam::note_loss(Duration lost) {
   members_ = from_openmp<int()>("omp_get_num_threads");
   if (parallel_ != nullptr && member_ != nullptr && members_ != nullptr && is_worth_a_try()) {
     caller_ = std::this_thread::get_id();
+  } else {
+    back_off(Clock::now() - start);
   }
-  tolerance_ = back_off * (Clock::now() - start);
+}
+
+void OpenMpTeam::back_off(Duration cost) {
+  tolerance_ = back_off_ * cost;
+  back_off_ = std::min(3 * back_off_ + 1, most_back_off);
 }
 
 void OpenMpTeam::run(int threads, const std::function<void(int, int)>& work) {
@@ -84,9 +90,10 @@ void OpenMpTeam::run(int threads, const std::function<void(int, int)>& work) {
   };
   parallel_([](void* each) { (*static_cast<decltype(region)*>(each))(); }, &region, threads, 0);
   credit_ = std::min(credit_ + alone - (Clock::now() - start), most_credit);
+  if (credit_ == most_credit) back_off_ = 0;
   if (credit_ >= -longest_delay) return;
   caller_ = {};
-  tolerance_ = back_off * -std::exchange(credit_, {});
+  back_off(-std::exchange(credit_, {}));
 }
 
 }  // namespace vexact::detail::cpu

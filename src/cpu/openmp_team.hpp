@@ -23,7 +23,10 @@ class OpenMpTeam {
   void run(int threads, const std::function<void(int, int)>& work);
 
  private:
+  void back_off(Duration cost);
+
   std::thread::id caller_;
+  int back_off_ = 0;
   /// The loss still to be borne before the next try.
   Duration tolerance_{};
   /// The time that the team has saved over one thread, less its delays.

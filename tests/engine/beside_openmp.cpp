@@ -36,13 +36,15 @@ TEST(OpenMpTeam, TakesTheWorkOfOneCallerUntilItIsLate) {
   std::thread([&] { EXPECT_FALSE(team.takes_the_work()); }).join();
 
   std::vector<int> sizes(2);
-  team.run(2, [&](int member, int members) {
-    sizes[member] = members;
-    if (member == 1) std::this_thread::sleep_for(300ms);
-  });
-  EXPECT_EQ(sizes, std::vector({2, 2}));
-  EXPECT_FALSE(team.takes_the_work());
-  EXPECT_FALSE(hands_over(team, 1ms));
+  for (const bool is_first : {true, false}) {
+    team.run(2, [&](int member, int members) {
+      sizes[member] = members;
+      if (member == 1) std::this_thread::sleep_for(300ms);
+    });
+    EXPECT_EQ(sizes, std::vector({2, 2}));
+    EXPECT_FALSE(team.takes_the_work());
+    EXPECT_EQ(hands_over(team, 1ms), is_first);
+  }
   EXPECT_TRUE(hands_over(team, 1h));
 }
 
