@@ -110,17 +110,20 @@ int Evaluator::assign_buffers(bool detach_results, i64 row_length) {
     slot.detached = detach_results && slot.last_reader == steps;
     slot.uniform =
         step.kind == Kind::constant || (step.kind == Kind::load && repeats(program_.inputs[step.input], row_length));
+    const auto release = [&](int operand) {
+      if (operand < 0 || slots_[operand].last_reader != i || slots_[operand].uniform) return;
+      spare.push_back(slots_[operand].buffer);
+      slots_[operand].last_reader = steps;  // it may be named twice
+    };
+    // Such a step can overwrite its first operand.
+    if (step.kind == Kind::apply && program_.steps[step.operands[0]].type == step.type) release(step.operands[0]);
     if (slot.uniform || spare.empty()) {
       slot.buffer = buffers++;
     } else {
       slot.buffer = spare.back();
       spare.pop_back();
     }
-    for (const int operand : step.operands) {
-      if (operand < 0 || slots_[operand].last_reader != i || slots_[operand].uniform) continue;
-      spare.push_back(slots_[operand].buffer);
-      slots_[operand].last_reader = steps;  // it may be named twice
-    }
+    std::ranges::for_each(step.operands, release);
   }
   return buffers;
 }

@@ -206,8 +206,7 @@ void each_row(void* result, const void* a, const void* of_rows, int rows, int le
     T* const to = static_cast<T*>(result) + i64{row} * length;
     const T* const from = static_cast<const T*>(a) + i64{row} * length;
     const T own = static_cast<const T*>(of_rows)[row];
-#pragma GCC ivdep
-#pragma GCC unroll 4
+#pragma omp simd
     for (int i = 0; i < length; ++i) to[i] = Function(from[i], own);
   }
 }
