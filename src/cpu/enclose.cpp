@@ -263,7 +263,7 @@ HWY_INLINE bool add_unrounded(ErrorBudget& budget, Block& block) {
 /// Adds a block as it is stored. False if it needs the usual sums, or is not finite.
 template <class Given, Work Kept>
 HWY_NOINLINE bool add_stored(Estimate& estimate, Block& block) {
-  if (block.size < lanes<f32>) return false;
+  if (block.size < lanes<WideOf<Given>>) return false;
   ErrorBudget part;
   if constexpr (Kept == Work::sum) {
     if (!add_unrounded<Given>(part, block)) return false;
