@@ -1,4 +1,4 @@
-"""Writes src/core/functions/constants.hpp. With --check, only fails if that file differs from what it would write."""
+"""Writes the functions' constants into two headers. With --check, only fails if one differs from what it would write."""
 
 import argparse
 import re
@@ -11,7 +11,7 @@ from mpmath import mp  # type: ignore[import-untyped, unused-ignore]
 
 Real: TypeAlias = Any  # mpmath's numbers have no annotations
 
-HEADER = Path(__file__).resolve().parent.parent / "src/core/functions/constants.hpp"
+SOURCE = Path(__file__).resolve().parent.parent / "src"
 COLUMNS = 120
 TURN_WORDS = 22  # the largest f64 is below 2^53 * 2^971, and 320 bits are kept past the point
 SAMPLES = 2000
@@ -57,14 +57,30 @@ def fixed(name: str, meaning: str, x: Real) -> str:
     return listing(meaning, f"VEXACT_TABLE Fixed {name}", words(x, 4, 5))
 
 
-def polynomial(name: str, meaning: str, f: Callable[[Real], Real], low: Real, high: Real, terms: int) -> str:
+def single(x: Real) -> float:
+    """The nearest f32."""
+    return float(mp.fadd(x, 0, prec=24))
+
+
+def singles(name: str, meaning: str, values: Iterable[Real]) -> str:
+    return listing(meaning, f"inline constexpr f32 {name}[]", (literal(single(x)) + "F" for x in values))
+
+
+def fit(
+    meaning: str, f: Callable[[Real], Real], ends: list[Real], terms: int, rounded: Callable[[Real], float]
+) -> tuple[str, list[float]]:
     """Interpolates f at Chebyshev's nodes, and measures the error that is left once the coefficients are rounded."""
     with mp.workprec(256):
-        highest_first = [float(c) for c in mp.chebyfit(f, [low, high], terms)]
-        error = max(abs(mp.polyval(highest_first, t) / f(t) - 1) for t in mp.linspace(low, high, SAMPLES))
+        highest_first = [rounded(c) for c in mp.chebyfit(f, ends, terms)]
+        error = max(abs(mp.polyval(highest_first, t) / f(t) - 1) for t in mp.linspace(*ends, SAMPLES))
     bits = int(-10 * mp.log(error, 2)) / 10
-    comment = f"{meaning} on [{float(low):.4g}, {float(high):.4g}], with a relative error of 2^-{bits}"
-    return listing(comment, f"VEXACT_COEFFICIENTS f64 {name}[]", map(literal, reversed(highest_first)))
+    comment = f"{meaning} on [{float(ends[0]):.4g}, {float(ends[1]):.4g}], with a relative error of 2^-{bits}"
+    return comment, highest_first[::-1]
+
+
+def polynomial(name: str, meaning: str, f: Callable[[Real], Real], low: Real, high: Real, terms: int) -> str:
+    comment, coefficients = fit(meaning, f, [low, high], terms, float)
+    return listing(comment, f"VEXACT_COEFFICIENTS f64 {name}[]", map(literal, coefficients))
 
 
 def series(coefficient: Callable[[int], Real]) -> Callable[[Real], Real]:
@@ -141,27 +157,78 @@ def error_function() -> list[str]:
     ]
 
 
-def header() -> str:
-    mp.prec = 64 * TURN_WORDS + 128
+def exponential_in_f32() -> list[str]:
+    step = mp.ln2 / 32
+    reach = 0.501 * step
+    powers = [mp.exp(j * step) for j in range(32)]
+    tail = series(lambda n: 1 / mp.factorial(n + 2))
+    return [
+        singles("ln2", "ln 2, as a sum", [mp.ln2, mp.ln2 - single(mp.ln2)]),
+        singles("exp_tail", *fit("(e^t - 1 - t) / t^2", tail, [-reach, reach], 3, single)),
+        singles("powers_of_two", "2^(j / 32)", powers),
+        singles("power_shortfalls", "ln(2^(j / 32) / powers_of_two[j])", (mp.log(x / single(x)) for x in powers)),
+    ]
+
+
+def inverse_near(middle: Real) -> Real:
+    """Of the f32 whose bits are within 2^17 of `middle`'s, it takes each product with this to within 2^-5 of 1.
+
+    The product is then a multiple of 2^-29. Beside 1 it is 1, so that the logarithm does not cancel.
+    """
+    units = 64 if middle > 1 else 32
+    return 1 if middle == 1 - 1 / 64 else mp.nint(units / middle) / units
+
+
+def logarithm_in_f32() -> list[str]:
+    inverses = [inverse_near(mp.mpf(j + 48) / 64 if j < 16 else mp.mpf(j + 16) / 32) for j in range(32)]
+    logarithms = [-mp.log(x) for x in inverses]
+    tail = series(lambda n: mp.mpf(-1) ** n / (n + 3))
+
+    def coarse(x: Real) -> Real:
+        return mp.nint(x * 2**17) / 2**17
+
+    return [
+        singles("coarse_ln2", "ln 2, as a multiple of 2^-17 and the rest", [coarse(mp.ln2), mp.ln2 - coarse(mp.ln2)]),
+        singles("log_tail", *fit("(ln(1 + t) - t + t^2 / 2) / t^3", tail, [-0.026, 0.026], 4, single)),
+        singles("inverses", "Short inverses of the 32 f32 from 3 / 4 on whose last 18 bits are 0", inverses),
+        singles("coarse_logs", "-ln(inverses[j]), as a multiple of 2^-17", map(coarse, logarithms)),
+        singles("fine_logs", "The rest of that", (x - coarse(x) for x in logarithms)),
+    ]
+
+
+def header(includes: list[str], namespace: str, constants: list[str]) -> str:
     return "\n\n".join(
         [
             "#pragma once",
             "// Written by scripts/function_constants.py. Polynomials have their lowest coefficient first.",
-            '#include "core/functions/fixed.hpp"\n#include "core/functions/pair.hpp"',
-            "// clang-format off\nnamespace vexact::detail::functions {",
-            *exponential(),
-            *logarithm(),
-            *circle(),
-            *error_function(),
-            "}  // namespace vexact::detail::functions\n// clang-format on\n",
+            "\n".join(f'#include "{each}"' for each in includes),
+            f"// clang-format off\nnamespace {namespace} {{",
+            *constants,
+            f"}}  // namespace {namespace}\n// clang-format on\n",
         ]
     )
+
+
+def headers() -> dict[Path, str]:
+    mp.prec = 64 * TURN_WORDS + 128
+    return {
+        SOURCE / "core/functions/constants.hpp": header(
+            ["core/functions/fixed.hpp", "core/functions/pair.hpp"],
+            "vexact::detail::functions",
+            [*exponential(), *logarithm(), *circle(), *error_function()],
+        ),
+        SOURCE / "cpu/guess_constants.hpp": header(
+            ["core/portable.hpp"], "vexact::detail::cpu::guesses", [*exponential_in_f32(), *logarithm_in_f32()]
+        ),
+    }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    if not parser.parse_args().check:
-        HEADER.write_text(header())
-    elif HEADER.read_text() != header():
-        sys.exit(f"{HEADER} is not what {parser.prog} writes")
+    only_checks = parser.parse_args().check
+    for path, text in headers().items():
+        if not only_checks:
+            path.write_text(text)
+        elif path.read_text() != text:
+            sys.exit(f"{path} is not what {parser.prog} writes")

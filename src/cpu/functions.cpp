@@ -1,5 +1,6 @@
 #include "core/functions/functions.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "cpu/steps.hpp"
@@ -8,7 +9,8 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/functions.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "cpu/guesses-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace vexact::detail::cpu::HWY_NAMESPACE {
@@ -46,8 +48,76 @@ void each_run(void* result, const void* a, const void*, const void*, int count) 
   }
 }
 
+#if HWY_TARGET == HWY_AVX3
+/// Up to a tile of elements that have been guessed at.
+struct Guessed {
+  static constexpr int most = 1024;
+  static constexpr int lanes = hn::MaxLanes(reals);
+
+  /// A copy, since the results may overwrite them.
+  HWY_ALIGN f32 arguments[most];
+  /// A bit for each.
+  u64 sure[most / 64];
+};
+
+template <class Function>
+HWY_NOINLINE void guess_each(f32* result, const f32* x, int count, Guessed& guessed) {
+  auto* marks = reinterpret_cast<u8*>(guessed.sure);
+  guessed.sure[(count - 1) / 64] = ~u64{0};
+  i64 i = 0;
+  for (; i + Guessed::lanes <= count; i += Guessed::lanes, marks += Guessed::lanes / 8) {
+    const Reals each = hn::LoadU(reals, x + i);
+    const Guess found = guess(Function(), each);
+    hn::Store(each, reals, guessed.arguments + i);
+    hn::StoreU(found.value, reals, result + i);
+    hn::StoreMaskBits(reals, found.sure, marks);
+  }
+  if (i == count) return;
+  const Choice inside = hn::FirstN(reals, count - i);
+  const Reals each = hn::MaskedLoad(inside, reals, x + i);
+  const Guess found = guess(Function(), each);
+  hn::Store(each, reals, guessed.arguments + i);
+  hn::BlendedStore(found.value, inside, reals, result + i);
+  hn::StoreMaskBits(reals, hn::Or(found.sure, hn::Not(inside)), marks);
+}
+
+/// Gathers the elements that are left in doubt, so that `each_run` can take them together.
+template <class Function>
+HWY_INLINE void settle_rest(f32* result, int count, const Guessed& guessed) {
+  constexpr int most = Guessed::most / 8;
+  HWY_ALIGN f32 rest[most];
+  int places[most];
+  int doubts = 0;
+  for (int first = 0; first < count; first += 64) {
+    for (u64 left = ~guessed.sure[first / 64]; left != 0; left &= left - 1, ++doubts) {
+      if (doubts == most) return each_run<Function, f32>(result, guessed.arguments, nullptr, nullptr, count);
+      places[doubts] = first + std::countr_zero(left);
+      rest[doubts] = guessed.arguments[places[doubts]];
+    }
+  }
+  if (doubts == 0) return;
+  each_run<Function, f32>(rest, rest, nullptr, nullptr, doubts);
+  for (int i = 0; i < doubts; ++i) result[places[i]] = rest[i];
+}
+
+template <class Function>
+void guess_first(void* result, const void* a, const void*, const void*, int count) {
+  Guessed guessed;
+  for (int first = 0; first < count; first += Guessed::most) {
+    const int size = lesser(Guessed::most, count - first);
+    guess_each<Function>(static_cast<f32*>(result) + first, static_cast<const f32*>(a) + first, size, guessed);
+    settle_rest<Function>(static_cast<f32*>(result) + first, size, guessed);
+  }
+}
+#endif
+
 template <class Function>
 StepLoop loop_of(Type type) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (requires(Reals x) { guess(Function(), x); }) {
+    if (type == Type::f32) return guess_first<Function>;
+  }
+#endif
   return type == Type::f32 ? each_run<Function, f32> : each_run<Function, f64>;
 }
 
