@@ -320,7 +320,7 @@ HWY_NOINLINE void sum_columns(Panel panel, const Sums* before, Sums& sums) {
         if constexpr (is_staged) {
           const int onward = lesser(lane + Part::size, last) - lane;
           add(stages[row].turn());
-          stages[row].fill(own_x + onward, own_y + onward);
+          if (onward > 0) stages[row].fill(own_x + onward, own_y + onward);
         } else {
           add({own_x, own_y, nullptr});
         }

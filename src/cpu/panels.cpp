@@ -100,10 +100,13 @@ void Panels::fold_columns(i64 first, int count, Range band) {
   // Narrow rows go several to one of the panel's, so that a result has as many lanes.
   const i64 length = band.end - band.begin;
   const int room = x_ != nullptr && length * count >= tuning::long_narrow_band ? tuning::most_lanes : tuning::few_lanes;
-  const i64 fitting = count == width ? std::min<i64>(room / count, length / 8) : 1;
+  const bool would_be_copied = x_ != nullptr && !(x_->is_contiguous() && y_->is_contiguous());
+  const bool shares = count == width && !(would_be_copied && count >= tuning::least_uncopied_columns);
+  const i64 fitting = shares ? std::min<i64>(room / count, length / 8) : 1;
   const auto shared = static_cast<int>(std::bit_floor<u64>(std::max<i64>(fitting, 1)));
   const int lanes = shared * count;
-  const int most = std::min(tuning::most_panel_rows, (x_ != nullptr ? tuning::panel : 2 * evaluated_) / lanes);
+  const int tallest = std::clamp(tuning::panel / 2 / lanes, tuning::wide_panel_rows, tuning::most_panel_rows);
+  const int most = std::min(tallest, (x_ != nullptr ? tuning::panel : 2 * evaluated_) / lanes);
   for (i64 row = band.begin; row < band.end;) {
     const i64 left = band.end - row;
     const auto rows = static_cast<int>(std::clamp<i64>(left / shared, 1, most));

@@ -179,7 +179,7 @@ void reduce_bands(Call& call, const Arrangement& arrangement, int workers) {
   std::vector<std::optional<Panels>> panels(workers);
   Batches batches(call, needs, workers);
   const auto band_of = [&](int worker) {
-    return share_of(arrangement.length, worker, workers, tuning::most_panel_rows);
+    return share_of(arrangement.length, worker, workers, tuning::wide_panel_rows);
   };
   for (Range results{0, call.request.results()}; results.begin < results.end && !call.is_too_narrow;) {
     const int count = arrangement.batch_at(results);

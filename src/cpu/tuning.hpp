@@ -54,6 +54,8 @@ inline constexpr int most_lanes = 1024;
 inline constexpr int few_lanes = 256;
 /// Narrow columns with this many elements are spread over the most lanes too, which then pay for being merged.
 inline constexpr i64 long_narrow_band = i64{1} << 17;
+/// So many columns of a wider matrix are better read where they lie than copied together to fill more lanes.
+inline constexpr int least_uncopied_columns = 32;
 /// The most elements in a panel. Longer rows have nothing to gain from lanes.
 inline constexpr int panel = 8192;
 /// For products of 64 bits the kernels of one result are twice as quick, which pays for starting them much sooner.
@@ -61,7 +63,9 @@ inline constexpr i64 longest_row_of_products = 512;
 /// Rows that have to be worked out come in smaller panels, which stay in L1.
 inline constexpr int evaluated_panel = 2048;
 /// Each row of a panel of columns is a stream for the prefetcher, and may fall on the same cache sets as the rest.
-inline constexpr int most_panel_rows = 16;
+inline constexpr int wide_panel_rows = 16;
+/// But a narrow panel takes more, to pay for its fixed costs.
+inline constexpr int most_panel_rows = 64;
 inline constexpr int column_prefetch_bytes = 256;
 /// Shorter rows are turned into columns, which costs less than joining a vector's lanes for each.
 inline constexpr i64 shortest_row = 16;
