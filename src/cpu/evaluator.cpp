@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/arena.hpp"
 #include "core/visit.hpp"
@@ -54,25 +55,48 @@ Evaluator::Evaluator(const Program& program, int longest, bool detach_results, i
       longest_(longest),
       inputs_(program.inputs.begin(), program.inputs.end()),
       slots_(program.steps.size()) {
+  choose_loops(row_length);
+  if (row_length >= tuning::shortest_unspread_row) leave_spreads_undone();
+  chain_steps();
+
   const std::size_t buffer_bytes = divide_up(longest * i64{sizeof(f64)}, cache_line) * cache_line;
-  const std::size_t bytes = assign_buffers(detach_results, row_length) * buffer_bytes;
+  const std::size_t bytes = assign_buffers(detach_results) * buffer_bytes;
   std::size_t space = bytes + cache_line;
   memory_ = std::make_unique_for_overwrite<std::byte[]>(space);
   void* buffers = memory_.get();
   std::align(cache_line, bytes, buffers, space);
-
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    const Step& step = program.steps[i];
     Slot& slot = slots_[i];
     slot.value = slot.own = static_cast<std::byte*>(buffers) + slot.buffer * buffer_bytes;
-    if (step.kind == Kind::constant) fill(slot.own, step, longest);
-    if (step.kind == Kind::load && slot.uniform && longest > 0) inputs_[step.input].gather(slot.own, {0, longest});
-    if (step.kind == Kind::cast) slot.loop = cast_loop(step.type, program.steps[step.operands[0]].type);
-    if (step.kind == Kind::apply) {
-      slot.loop = apply_loop(step.op, program.steps[step.operands[traits_of(step.op).operands - 1]].type);
-    }
+    if (slot.uniform && longest > 0) fill_uniform(i);
   }
-  if (row_length >= tuning::shortest_unspread_row) leave_spreads_undone();
+}
+
+void Evaluator::choose_loops(i64 row_length) {
+  const std::vector<Step>& steps = program_.steps;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step& step = steps[i];
+    Slot& slot = slots_[i];
+    slot.operands = step.operands;
+    for (const int operand : step.operands) {
+      if (operand >= 0) ++slots_[operand].readers;
+    }
+    if (step.kind == Kind::cast) slot.loop = cast_loop(step.type, steps[step.operands[0]].type);
+    if (step.kind == Kind::apply) slot.loop = apply_loop(step.op, computed_in(step));
+    slot.uniform = step.kind == Kind::constant ||
+                   (step.kind == Kind::load && repeats(program_.inputs[step.input], row_length)) ||
+                   (step.kind == Kind::cast && slots_[step.operands[0]].uniform);
+  }
+  for (const int result : program_.results) ++slots_[result].readers;
+}
+
+void Evaluator::fill_uniform(std::size_t step) {
+  const Step& own = program_.steps[step];
+  Slot& slot = slots_[step];
+  if (own.kind == Kind::constant) fill(slot.own, own, longest_);
+  if (own.kind == Kind::load) inputs_[own.input].gather(slot.own, {0, longest_});
+  if (own.kind == Kind::cast)
+    std::exchange(slot.loop, nullptr)(slot.own, operand_of(slot, 0), nullptr, nullptr, longest_);
 }
 
 /// Those whose every reader has a loop that takes a value for each row.
@@ -80,7 +104,7 @@ void Evaluator::leave_spreads_undone() {
   const std::vector<Step>& steps = program_.steps;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     slots_[i].is_undone = steps[i].kind == Kind::spread && std::ranges::count(program_.results, i) == 0;
-    if (steps[i].kind == Kind::apply) slots_[i].by_rows = rows_loop(steps[i].op, steps[i].type);
+    if (steps[i].kind == Kind::apply) slots_[i].by_rows = rows_loop(steps[i].op, std::nullopt, computed_in(steps[i]));
     for (int which = 0; which < 3; ++which) {
       const int operand = steps[i].operands[which];
       if (operand >= 0 && (which != 1 || slots_[i].by_rows == nullptr)) slots_[operand].is_undone = false;
@@ -91,11 +115,33 @@ void Evaluator::leave_spreads_undone() {
   }
 }
 
+/// A step takes over its first operand's, if nothing else reads that and one loop does both. It saves a pass over L1.
+void Evaluator::chain_steps() {
+  const std::vector<Step>& steps = program_.steps;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].kind != Kind::apply) continue;
+    Slot& second = slots_[i];
+    Slot& first = slots_[second.operands[0]];
+    const Step& before = steps[second.operands[0]];
+    if (before.kind != Kind::apply || before.level != steps[i].level || first.readers > 1 || first.operands[2] >= 0 ||
+        (first.by_rows == nullptr) != (second.by_rows == nullptr)) {
+      continue;
+    }
+    const StepLoop loop = chain_loop(before.op, steps[i].op, steps[i].type);
+    const RowsLoop by_rows = second.by_rows != nullptr ? rows_loop(before.op, steps[i].op, steps[i].type) : nullptr;
+    if (loop == nullptr || (by_rows == nullptr) != (second.by_rows == nullptr)) continue;
+    second.operands = {first.operands[0], first.operands[1], second.operands[1]};
+    second.loop = loop;
+    second.by_rows = by_rows;
+    first = {.operands = {-1, -1, -1}, .is_undone = true};
+  }
+}
+
 /// A buffer is reused once its step's last reader has run, so a long program still works within the cache.
-int Evaluator::assign_buffers(bool detach_results, i64 row_length) {
+int Evaluator::assign_buffers(bool detach_results) {
   const int steps = static_cast<int>(slots_.size());
   for (int i = 0; i < steps; ++i) {
-    for (const int operand : program_.steps[i].operands) {
+    for (const int operand : slots_[i].operands) {
       if (operand >= 0) slots_[operand].last_reader = i;
     }
   }
@@ -107,23 +153,22 @@ int Evaluator::assign_buffers(bool detach_results, i64 row_length) {
   for (int i = 0; i < steps; ++i) {
     const Step& step = program_.steps[i];
     Slot& slot = slots_[i];
+    if (step.kind == Kind::apply && slot.is_undone) continue;
     slot.detached = detach_results && slot.last_reader == steps;
-    slot.uniform =
-        step.kind == Kind::constant || (step.kind == Kind::load && repeats(program_.inputs[step.input], row_length));
     const auto release = [&](int operand) {
       if (operand < 0 || slots_[operand].last_reader != i || slots_[operand].uniform) return;
       spare.push_back(slots_[operand].buffer);
       slots_[operand].last_reader = steps;  // it may be named twice
     };
     // Such a step can overwrite its first operand.
-    if (step.kind == Kind::apply && program_.steps[step.operands[0]].type == step.type) release(step.operands[0]);
+    if (step.kind == Kind::apply && program_.steps[slot.operands[0]].type == step.type) release(slot.operands[0]);
     if (slot.uniform || spare.empty()) {
       slot.buffer = buffers++;
     } else {
       slot.buffer = spare.back();
       spare.pop_back();
     }
-    std::ranges::for_each(step.operands, release);
+    std::ranges::for_each(slot.operands, release);
   }
   return buffers;
 }
@@ -142,11 +187,9 @@ void Evaluator::run(const Tile& tile, void* destination, RowFolder* folder, int 
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Step& step = program_.steps[i];
     Slot& slot = slots_[i];
-    const auto operand = [&](int which) {
-      return step.operands[which] < 0 ? nullptr : slots_[step.operands[which]].value;
-    };
+    const auto operand = [&](int which) { return operand_of(slot, which); };
     if (slot.by_rows != nullptr) {
-      slot.by_rows(slot.value, operand(0), operand(1), rows, tile.size() / rows);
+      slot.by_rows(slot.value, operand(0), operand(1), operand(2), rows, tile.size() / rows);
     } else if (slot.loop != nullptr) {
       slot.loop(slot.value, operand(0), operand(1), operand(2), step.level == Level::row ? rows : tile.size());
     } else if (step.kind == Kind::reduce) {
@@ -155,7 +198,7 @@ void Evaluator::run(const Tile& tile, void* destination, RowFolder* folder, int 
       spread(slot.own, operand(0), size_of(step.type), rows, slot.is_undone ? 1 : tile.size() / rows);
     } else if (step.kind == Kind::gather) {
       gather(step, slot.own, tile.size());
-    } else if (!slot.uniform) {
+    } else if (step.kind == Kind::load && !slot.uniform) {
       const Strided& input = inputs_[step.input];
       slot.value = slot.detached ? nullptr : input.in_place(tile);
       if (slot.value == nullptr) input.gather(slot.value = slot.own, tile);

@@ -43,12 +43,16 @@ class Evaluator {
   struct Slot {
     /// Where the step's values for the current tile are.
     void* value = nullptr;
+    /// The step's, unless it has taken over the step before it.
+    std::array<int, 3> operands{};
+    int readers = 0;
     StepLoop loop = nullptr;
-    /// If its second operand is a spread that has been left undone, with one value for each row.
+    /// If its later operands are spreads that have been left undone, with one value for each row.
     RowsLoop by_rows = nullptr;
+    /// Such a spread, or a step that has been taken over.
     bool is_undone = false;
     /// The buffer that it computes or gathers into, by its number and its address.
-    int buffer = -1;
+    int buffer = 0;
     void* own = nullptr;
     int last_reader = 0;
     /// A load that must not point into its input.
@@ -57,8 +61,17 @@ class Evaluator {
     bool uniform = false;
   };
 
-  int assign_buffers(bool detach_results, i64 row_length);
+  [[nodiscard]] Type computed_in(const Step& step) const {
+    return program_.steps[step.operands[traits_of(step.op).operands - 1]].type;
+  }
+  void choose_loops(i64 row_length);
   void leave_spreads_undone();
+  void chain_steps();
+  int assign_buffers(bool detach_results);
+  void fill_uniform(std::size_t step);
+  [[nodiscard]] void* operand_of(const Slot& slot, int which) const {
+    return slot.operands[which] < 0 ? nullptr : slots_[slot.operands[which]].value;
+  }
   void gather(const Step& step, void* result, int count) const;
 
   const Program& program_;

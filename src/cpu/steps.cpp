@@ -1,6 +1,7 @@
 #include "cpu/steps.hpp"
 
 #include <cstring>
+#include <type_traits>
 
 #include "core/elementwise.hpp"
 #include "core/visit.hpp"
@@ -24,30 +25,34 @@ HWY_INLINE void each(Result (*)(A), void* result, const void* a, const void*, co
   for (int i = 0; i < count; ++i) static_cast<Result*>(result)[i] = Function(static_cast<const A*>(a)[i]);
 }
 
+/// Calls `body(first, i)` for each element first + i. One vector of floats to a turn would leave the commonest steps
+/// bound by their loop.
+template <class T>
+HWY_INLINE void in_turns(int count, const auto& body) {
+  int first = 0;
+  for (constexpr int turn = 4 * HWY_LANES(T); is_real<T> && first + turn <= count; first += turn) {
+#pragma omp simd
+    for (int i = 0; i < turn; ++i) body(first, i);
+  }
+#pragma omp simd
+  for (int i = first; i < count; ++i) body(0, i);
+}
+
 template <auto Function, class Result, class A>
 HWY_INLINE void each(Result (*)(A, A), void* result, const void* a, const void* b, const void*, int count) {
-  int first = 0;
-  // One vector to a turn would leave the commonest steps bound by their loop.
-  for (constexpr int turn = 4 * HWY_LANES(A); is_real<A> && first + turn <= count; first += turn) {
-#pragma omp simd
-    for (int i = 0; i < turn; ++i) {
-      (static_cast<Result*>(result) + first)[i] =
-          Function((static_cast<const A*>(a) + first)[i], (static_cast<const A*>(b) + first)[i]);
-    }
-  }
-#pragma omp simd
-  for (int i = first; i < count; ++i) {
-    static_cast<Result*>(result)[i] = Function(static_cast<const A*>(a)[i], static_cast<const A*>(b)[i]);
-  }
+  in_turns<A>(count, [=](int first, int i) HWY_ATTR __attribute__((always_inline)) {
+    (static_cast<Result*>(result) + first)[i] =
+        Function((static_cast<const A*>(a) + first)[i], (static_cast<const A*>(b) + first)[i]);
+  });
 }
 
 template <auto Function, class T, class A>
 HWY_INLINE void each(T (*)(A, T, T), void* result, const void* a, const void* b, const void* c, int count) {
-#pragma omp simd
-  for (int i = 0; i < count; ++i) {
-    static_cast<T*>(result)[i] =
-        Function(static_cast<const A*>(a)[i], static_cast<const T*>(b)[i], static_cast<const T*>(c)[i]);
-  }
+  in_turns<T>(count, [=](int first, int i) HWY_ATTR __attribute__((always_inline)) {
+    (static_cast<T*>(result) + first)[i] =
+        Function((static_cast<const A*>(a) + first)[i], (static_cast<const T*>(b) + first)[i],
+                 (static_cast<const T*>(c) + first)[i]);
+  });
 }
 
 template <auto Function>
@@ -200,26 +205,65 @@ void spread_rows(void* tile, const void* of_rows, int width, int rows, int lengt
   (width == 4 ? spread_words<u32> : (width == 8 ? spread_words<u64> : narrow))(tile, of_rows, rows, length);
 }
 
-template <class T, auto Function>
-void each_row(void* result, const void* a, const void* of_rows, int rows, int length) {
+template <class T, auto First, auto Second>
+HWY_INLINE T chained(T a, T b, T c) {
+  return Second(First(a, b), c);
+}
+
+/// Calls `body` with the function of a step that adds, subtracts or multiplies.
+template <class T>
+StepLoop with_arithmetic(Op which, const auto& body) {
+  if (which == Op::add) return body.template operator()<op::add<T>>();
+  if (which == Op::subtract) return body.template operator()<op::subtract<T>>();
+  return which == Op::multiply ? body.template operator()<op::multiply<T>>() : nullptr;
+}
+
+template <class T>
+StepLoop chain_loop_in(Op first, Op second) {
+  return with_arithmetic<T>(first, [&]<auto First>() {
+    return with_arithmetic<T>(second, []<auto Second>() -> StepLoop { return loop<chained<T, First, Second>>; });
+  });
+}
+
+StepLoop find_chain_loop(Op first, Op second, Type type) {
+  if (type != Type::f32 && type != Type::f64) return nullptr;
+  return (type == Type::f32 ? chain_loop_in<f32> : chain_loop_in<f64>)(first, second);
+}
+
+template <class T, auto Function, class Result = T>
+void each_row(void* result, const void* a, const void* b, const void* c, int rows, int length) {
+  constexpr bool takes_three = std::is_invocable_v<decltype(Function), T, T, T>;
   for (int row = 0; row < rows; ++row) {
-    T* const to = static_cast<T*>(result) + i64{row} * length;
+    Result* const to = static_cast<Result*>(result) + i64{row} * length;
     const T* const from = static_cast<const T*>(a) + i64{row} * length;
-    const T own = static_cast<const T*>(of_rows)[row];
+    const T second = static_cast<const T*>(b)[row];
+    [[maybe_unused]] const T third = takes_three ? static_cast<const T*>(c)[row] : 0;
 #pragma omp simd
-    for (int i = 0; i < length; ++i) to[i] = Function(from[i], own);
+    for (int i = 0; i < length; ++i) {
+      if constexpr (takes_three) {
+        to[i] = Function(from[i], second, third);
+      } else {
+        to[i] = Function(from[i], second);
+      }
+    }
   }
 }
 
 template <class T>
-RowsLoop rows_loop_in(Op which) {
+RowsLoop rows_loop_in(Op which, std::optional<Op> then) {
+  if (then) {
+    const bool scales = which == Op::subtract && then == Op::multiply;
+    return scales ? each_row<T, chained<T, op::subtract<T>, op::multiply<T>>> : nullptr;
+  }
   if (which == Op::subtract) return each_row<T, op::subtract<T>>;
   if (which == Op::multiply) return each_row<T, op::multiply<T>>;
   return which == Op::divide ? each_row<T, op::divide<T>> : nullptr;
 }
 
-RowsLoop find_rows_loop(Op which, Type type) {
-  return type == Type::f32 ? rows_loop_in<f32>(which) : (type == Type::f64 ? rows_loop_in<f64>(which) : nullptr);
+RowsLoop find_rows_loop(Op which, std::optional<Op> then, Type type) {
+  if (which == Op::equal && !then && type == Type::i64) return each_row<i64, op::equal<i64>, u8>;
+  if (type != Type::f32 && type != Type::f64) return nullptr;
+  return (type == Type::f32 ? rows_loop_in<f32> : rows_loop_in<f64>)(which, then);
 }
 
 StepLoop find_cast_loop(Type to, Type from) {
@@ -249,12 +293,20 @@ namespace vexact::detail::cpu {
 
 HWY_EXPORT(find_apply_loop);
 HWY_EXPORT(find_cast_loop);
+HWY_EXPORT(find_chain_loop);
 HWY_EXPORT(find_rows_loop);
 HWY_EXPORT(spread_rows);
 
 StepLoop apply_loop(Op op, Type computed_in) { return HWY_DYNAMIC_DISPATCH(find_apply_loop)(op, computed_in); }
 StepLoop cast_loop(Type to, Type from) { return HWY_DYNAMIC_DISPATCH(find_cast_loop)(to, from); }
-RowsLoop rows_loop(Op op, Type computed_in) { return HWY_DYNAMIC_DISPATCH(find_rows_loop)(op, computed_in); }
+
+StepLoop chain_loop(Op first, Op second, Type computed_in) {
+  return HWY_DYNAMIC_DISPATCH(find_chain_loop)(first, second, computed_in);
+}
+
+RowsLoop rows_loop(Op op, std::optional<Op> then, Type computed_in) {
+  return HWY_DYNAMIC_DISPATCH(find_rows_loop)(op, then, computed_in);
+}
 
 void spread(void* tile, const void* of_rows, int width, int rows, int length) {
   HWY_DYNAMIC_DISPATCH(spread_rows)(tile, of_rows, width, rows, length);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "vexact/detail/promotion.hpp"
 
 namespace vexact::detail::cpu {
@@ -13,11 +15,15 @@ StepLoop cast_loop(Type to, Type from);
 /// The part of `apply_loop` for the correctly rounded functions.
 StepLoop function_loop(Op op, Type computed_in);
 
-/// One step over `rows` stretches of `length`, whose second operand has one element for each.
-using RowsLoop = void (*)(void* result, const void* a, const void* of_rows, int rows, int length);
+/// (a first b) second c. Null unless both add, subtract or multiply floats.
+StepLoop chain_loop(Op first, Op second, Type computed_in);
 
-/// Null unless it subtracts, multiplies or divides floats.
-RowsLoop rows_loop(Op op, Type computed_in);
+/// The same over `rows` stretches of `length`, where b and c have one element for each.
+using RowsLoop = void (*)(void* result, const void* a, const void* b, const void* c, int rows, int length);
+
+/// Null unless it subtracts, multiplies or divides floats, or subtracts and `then` multiplies them, or looks for an
+/// index.
+RowsLoop rows_loop(Op op, std::optional<Op> then, Type computed_in);
 
 /// Fills each of `rows` stretches of `length` with its own element, of `width` bytes.
 void spread(void* tile, const void* of_rows, int width, int rows, int length);
