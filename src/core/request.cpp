@@ -23,6 +23,17 @@ std::optional<Array> array_of(const Plan& plan, int result, Device device) {
   return Array{layout->data, plan.length, plan.length > 1 ? layout->axes[0].stride : 1, layout->type, device};
 }
 
+/// Sets `array`, if the operand is one that runs forwards.
+bool read_as_it_is(const Graph& operand, Array& array) {
+  if (const Array* const plain = operand.plain()) {
+    array = *plain;
+    return plain->stride >= 0;
+  }
+  const std::optional<Array> flat = operand.flat();
+  if (flat) array = *flat;
+  return flat && flat->stride == 1;
+}
+
 }  // namespace
 
 Type wide_type_of_many(Type own, Type other, std::span<const Wanted> wanted) {
@@ -66,22 +77,9 @@ Request::Request(std::span<const Graph> operands, const Graph* where, Work work,
   finish.length = shaped.size();
   choose_types(operands);
 
-  const auto is_ready = [](const Graph& operand, Type wide) {
-    return operand.plain() != nullptr && operand.plain()->stride >= 0 && operand.type() == wide;
-  };
-  if (!masked && is_ready(x, x_wide) && is_ready(y, y_wide)) {
-    arrays = {*x.plain(), *y.plain()};
+  // Planning would find the same, but take as long as a short call.
+  if (!masked && x.type() == x_wide && y.type() == y_wide && read_as_it_is(x, arrays[0]) && read_as_it_is(y, arrays[1]))
     return;
-  }
-  if (!masked && x.type() == x_wide && y.type() == y_wide) {
-    // Planning would find the same, but take as long as a short call.
-    const std::optional<Array> first = x.flat();
-    const std::optional<Array> second = is_pair() ? y.flat() : first;
-    if (first && second && first->stride == 1 && second->stride == 1) {
-      arrays = {*first, *second};
-      return;
-    }
-  }
   plan.emplace(widened(operands, where), std::span<const Layout>(), shaped.shape(), Plan::Wishes{.indexed = indexed});
   if (masked) return;
   const std::optional<Array> first = array_of(*plan, plan->program.results.front(), device);

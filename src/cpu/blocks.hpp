@@ -137,7 +137,7 @@ class Blocks {
   /// Whether zeros may stand in for the elements that are left out, as they may in sums.
   void allow_zeros(bool allowed) { zeros_allowed_ = allowed; }
 
-  /// Of the range, until its first block has been taken.
+  /// Of the range. It falls only as blocks are read where they lie.
   [[nodiscard]] i64 length() const { return range_.end - range_.begin; }
 
   /// How many elements have been left out since the start.

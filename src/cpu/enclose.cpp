@@ -280,15 +280,6 @@ HWY_NOINLINE bool add_stored(Estimate& estimate, Block& block) {
 }
 
 template <class T, Work Kept>
-HWY_INLINE bool add_stored(Estimate& estimate, Block& block, Type stored) {
-  if constexpr (same_type<T, f32>) {
-    if (stored == Type::f16) return add_stored<f16, Kept>(estimate, block);
-    if (stored == Type::bf16) return add_stored<bf16, Kept>(estimate, block);
-  }
-  return add_stored<UnlessNan<T>, Work::sum>(estimate, block);
-}
-
-template <class T, Work Kept>
 void enclose_blocks(Blocks& blocks, Estimate& estimate) {
   constexpr bool beside_squares = same_type<T, f32> && Kept == Work::stats;
   // Squares alone are so little work that narrow vectors would wait on the latency of the usual number of chains.
@@ -309,7 +300,10 @@ void enclose_blocks(Blocks& blocks, Estimate& estimate) {
   const auto next = [&](Block& block) {
     if constexpr (Kept == Work::sum || (same_type<T, f32> && Kept == Work::squares)) {
       if (tries || Kept == Work::squares) {
-        blocks.offer_stored([&](Block& own, Type stored) { return add_stored<T, Kept>(estimate, own, stored); });
+        blocks.offer_stored([&](Block& own, Type stored) {
+          return with_stored<T, UnlessNan<T>>(stored,
+                                              [&]<class Given>() { return add_stored<Given, Kept>(estimate, own); });
+        });
       }
     }
     return blocks.next(block, tries && blocks.attempts.is_hopeful() ? tuning::unrounded_block : tuning::enclose_block);

@@ -107,7 +107,7 @@ class LanesOf final : public Lanes {
     is_unrounded_ = attempt(panel, unrounded_[latest_], [&]<class Given, Work Terms>() {
       sum_rows<Given, Terms, PlainSum>(panel, unrounded_[latest_]);
     });
-    if (!is_unrounded_) add_bounded_rows(panel);
+    if (!is_unrounded_ || needs_both()) add_bounded_rows(panel);
     bound<true>();
     for (int side = 0; side < 2; ++side) {
       if (!needs_.extreme[side]) continue;
@@ -160,19 +160,18 @@ class LanesOf final : public Lanes {
   /// Calls `body` with the type in which a plain sum reads the panels.
   template <Work Terms>
   void with_given(const auto& body) const {
-    if constexpr (same_type<T, f32>) {
-      if (given_ == Type::f16) return body.template operator()<f16, Terms>();
-      if (given_ == Type::bf16) return body.template operator()<bf16, Terms>();
-    }
     if constexpr (Terms == Work::sum) {
       if (request_.zeroes_nans()) return body.template operator()<UnlessNan<Real>, Terms>();
     }
-    body.template operator()<Real, Terms>();
+    with_stored<T, Real>(given_, [&]<class Given>() { body.template operator()<Given, Terms>(); });
   }
 
-  /// The same, with the kind of terms, if there is just one and it has a chance. True if nothing was rounded.
+  [[nodiscard]] bool needs_both() const { return needs_.sum && needs_.products; }
+
+  /// The same, with the kind of terms, for the sum or else the products, if it has a chance. True if nothing was
+  /// rounded.
   bool attempt(const Panel& panel, const PlainSums& result, const auto& body) {
-    if (!is_real<T> || needs_.sum == needs_.products) return false;
+    if (!is_real<T> || (!needs_.sum && !needs_.products)) return false;
     if (!is_unrounded_ && panel.rows * panel.count < tuning::least_unrounded_panel) return false;
     if (needs_.sum) return attempts_.succeed(&result, [&] { with_given<Work::sum>(body); });
     if constexpr (same_type<T, f32>) {
@@ -184,7 +183,7 @@ class LanesOf final : public Lanes {
 
   /// A failure must leave the sums as they were, so they go back and forth between two places.
   bool add_unrounded_columns(const Panel& panel) {
-    if (load_.terms > 0 && !is_unrounded_) return false;
+    if (needs_both() || (load_.terms > 0 && !is_unrounded_)) return false;
     if (load_.terms > 0 && panel.count != load_.lanes) bound();
     const PlainSums* const before = load_.terms > 0 ? &unrounded_[latest_] : nullptr;
     PlainSums& after = unrounded_[1 - latest_];
@@ -200,7 +199,7 @@ class LanesOf final : public Lanes {
   /// Calls `body(panel, sums)` for each of the running sums of reals, with the types and the terms that it takes.
   void with_bounded(const Panel& given, const auto& body) {
     if constexpr (is_real<T>) {
-      if (needs_.sum) body.template operator()<T, Work::sum, Strip>(as_real(given), sum_);
+      if (needs_.sum && !is_unrounded_) body.template operator()<T, Work::sum, Strip>(as_real(given), sum_);
     }
     with_products([&]<Work Terms>() {
       if constexpr (finds_largest<Real>(Terms)) {
@@ -319,9 +318,10 @@ class LanesOf final : public Lanes {
 
   template <bool First>
   void bound() {
-    if (is_unrounded_) return pass_on<Real, First>(unrounded_[latest_], load_, needs_.sum ? found.sum : found.products);
+    if (is_unrounded_) pass_on<Real, First>(unrounded_[latest_], load_, needs_.sum ? found.sum : found.products);
+    if (is_unrounded_ && !needs_both()) return;
     if constexpr (is_real<T>) {
-      if (needs_.sum) bound_sums<T, Work::sum, First>(sum_, load_, found.sum);
+      if (needs_.sum && !is_unrounded_) bound_sums<T, Work::sum, First>(sum_, load_, found.sum);
     } else {
       if (needs_.sum) sum_.template bound<First>(load_, found.sum);
     }
@@ -343,7 +343,7 @@ class LanesOf final : public Lanes {
   bool by_columns_ = false;
   Load load_{};
   Attempts attempts_;
-  /// Whether the running sums are in `unrounded_[latest_]`.
+  /// Whether the running sums are in `unrounded_[latest_]`. If it `needs_both()`, only those of rows' elements can be.
   bool is_unrounded_ = false;
   int latest_ = 0;
 

@@ -23,6 +23,16 @@ struct UnlessNan {
 template <class Given>
 using WideOf = Choose<sizeof(Given) == sizeof(f64), f64, f32>;
 
+/// Calls `body` with the type in which elements that are `stored` for a fold in T are read: a 16-bit float, or `Other`.
+template <class T, class Other>
+HWY_INLINE auto with_stored(Type stored, const auto& body) {
+  if constexpr (same_type<T, f32>) {
+    if (stored == Type::f16) return body.template operator()<f16>();
+    if (stored == Type::bf16) return body.template operator()<bf16>();
+  }
+  return body.template operator()<Other>();
+}
+
 /// It differs from `widen` only in quieting a signalling NaN.
 HWY_INLINE Vec<f32> wide_vector(const f16* first) {
   // Without the instruction, Highway's conversion knows no infinity.
