@@ -80,7 +80,7 @@ void bind_operands(nb::module_& module) {
       .def_prop_ro("is_array", [](const Operand& self) { return layout_of(self.graph).has_value(); })
       .def_ro("valid", &Operand::valid)
       .def_ro("present", &Operand::present)
-      .def_prop_ro("has_masks", [](const Operand& self) { return !self.valid.is_none() || !self.present.is_none(); })
+      .def_prop_ro("has_masks", &Operand::has_masks)
       .def(
           "with_masks",
           [](const Operand& self, nb::object valid, nb::object present) {
@@ -88,10 +88,7 @@ void bind_operands(nb::module_& module) {
           },
           nb::arg().none(), nb::arg().none())
       .def("lies_within", lies_within)
-      .def("is_same_array",
-           [](const Operand& self, const Operand& other) {
-             return layout_of(self.graph) == layout_of(other.graph) && self.graph.device() == other.graph.device();
-           })
+      .def("is_same_array", &Operand::is_same_array)
       .def("element", [](const Operand& self, std::int64_t index) { return number(element_of(self.graph, index)); })
       .def("as_scalar", [](const Operand& self) { return Operand{self.graph.as_scalar()}; })
       .def("cast",

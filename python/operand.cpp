@@ -99,6 +99,10 @@ std::optional<Operand> borrow(nb::handle source, bool writable, std::optional<Ty
   return operand_of(std::move(tensor), as);
 }
 
+bool Operand::is_same_array(const Operand& other) const {
+  return layout_of(graph) == layout_of(other.graph) && graph.device() == other.graph.device();
+}
+
 std::optional<Operand> borrow_buffer(nb::handle source, bool writable) {
   Py_buffer buffer;
   if (PyObject_GetBuffer(source.ptr(), &buffer, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {

@@ -21,6 +21,9 @@ namespace nb = nanobind;
 
 /// An array or an expression. The engine sees only the graph: vexact/_nulls.py says what becomes of the masks.
 struct Operand {
+  [[nodiscard]] bool has_masks() const { return !valid.is_none() || !present.is_none(); }
+  [[nodiscard]] bool is_same_array(const Operand& other) const;
+
   detail::Graph graph;
   /// None, or for integers with nulls an `Operand` that is false at those.
   nb::object valid = nb::none();

@@ -93,6 +93,17 @@ std::optional<Graph> value_of(std::string_view call, std::span<const Graph> oper
   return rows && as ? rows->cast(*as) : rows;
 }
 
+/// What the work gives, or false if the engine refuses it.
+bool unless_refused(const auto& work) {
+  try {
+    return work();
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 /// For one library.
 struct Shortcut {
   nb::object run(const nb::str& call, const nb::tuple& arrays, const nb::dict& keywords, double eps) const {
@@ -104,21 +115,42 @@ struct Shortcut {
         return nb::none();
       }
     }
-    try {
+    nb::object result = nb::none();
+    unless_refused([&] {
       std::vector<Graph> operands;
       operands.reserve(arrays.size());
       for (const nb::handle array : arrays) {
         std::optional<Operand> operand = borrowed(array, given, false);
-        if (!operand) return nb::none();
+        if (!operand) return false;
+        if (operands.empty()) prepare_for(*operand);
         operands.push_back(std::move(operand->graph));
       }
-      if (const std::optional<Device> device = operands[0].device(); device && device->is_cuda()) before_gpu();
-      return compute(nb::cast<std::string_view>(call), arrays[0], operands, given, eps);
-    } catch (const DeviceError&) {
-      throw;
-    } catch (const Error&) {
-      return nb::none();
-    }
+      result = compute(nb::cast<std::string_view>(call), arrays[0], operands, given, eps);
+      return true;
+    });
+    return result;
+  }
+
+  /// `sources` are the value's, as in `Lazy`. False if it is left to the package.
+  [[nodiscard]] bool assign(nb::handle out, const Operand& value, const nb::dict& sources, nb::handle stream,
+                            nb::handle threads) const {
+    Keywords given;
+    // Only a stage can fail for its data, and so after something has been written.
+    if (value.has_masks() || value.graph.has_stages() || !given.read("stream", stream, stream_kind) ||
+        !given.read("threads", threads, stream_kind))
+      return false;
+    return unless_refused([&] {
+      for (const nb::handle source : sources.values()) {
+        const std::optional<Operand> now = borrowed(source[0], given, false);
+        if (!now || !now->is_same_array(nb::cast<const Operand&>(source[1]))) return false;
+      }
+      const std::optional<Operand> output = borrowed(out, given, true);
+      if (!output) return false;
+      prepare_for(*output);
+      given.out = out;
+      write(*output, value.graph, given);
+      return true;
+    });
   }
 
   /// The keywords that each call takes.
@@ -164,13 +196,20 @@ struct Shortcut {
     if (!output) output = table.is_none() ? borrow_buffer(result, true) : borrow_quickly(table, result, std::nullopt);
     if (!output || output->graph.type() != value->type() || !std::ranges::equal(output->graph.shape(), value->shape()))
       return nb::none();
-    if (!given.out.is_none() && !before_writing.is_none()) before_writing(result);
-    without_gil([&] {
-      detail::assign(std::span(&output->graph, 1), std::span(&*value, 1),
-                     {given.options.stream, given.options.threads});
-      if (!given.stream) wait_for(*output, 0);
-    });
+    write(*output, *value, given);
     return result;
+  }
+
+  void prepare_for(const Operand& array) const {
+    if (const std::optional<Device> device = array.graph.device(); device && device->is_cuda()) before_gpu();
+  }
+
+  void write(const Operand& output, const Graph& value, const Keywords& given) const {
+    if (!given.out.is_none() && !before_writing.is_none()) before_writing(given.out);
+    without_gil([&] {
+      detail::assign(std::span(&output.graph, 1), std::span(&value, 1), {given.options.stream, given.options.threads});
+      if (!given.stream) wait_for(output, 0);
+    });
   }
 
   [[nodiscard]] nb::object allocate(const Graph& value, nb::handle first) const {
@@ -208,7 +247,8 @@ void bind_shortcut(nb::module_& module) {
           nb::arg("taken"), nb::arg("kinds"), nb::arg("dtypes"), nb::arg("empty"), nb::arg("table") = nb::none(),
           nb::arg("stream_kind") = nb::none(), nb::arg("before_gpu") = nb::none(),
           nb::arg("before_writing") = nb::none())
-      .def("run", &Shortcut::run);
+      .def("run", &Shortcut::run)
+      .def("assign", &Shortcut::assign, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace vexact::python

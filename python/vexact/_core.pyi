@@ -46,6 +46,15 @@ class Shortcut:
         before_writing: Callable[[Any], None] | None = None,
     ) -> None: ...
     def run(self, call: str, arrays: tuple[object, ...], keywords: Mapping[str, object], eps: float, /) -> Any: ...
+    def assign(
+        self,
+        out: object,
+        value: Operand,
+        sources: dict[int, tuple[object, Operand]],
+        stream: object,
+        threads: object,
+        /,
+    ) -> bool: ...
 
 @final
 class Accumulator:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NoReturn, SupportsIndex
 
-from . import _core, _groups, _labels, _many, _nulls, _products, _quantiles, _rows
+from . import _core, _groups, _labels, _many, _nulls, _products, _quantiles, _rows, _shortcut
 from ._array import Array
 from ._arrays import borrow, can_change
 from ._core import Operand
@@ -275,6 +275,10 @@ def _joined(
     call: str, arguments: Mapping[str, ArrayLike]
 ) -> tuple[dict[str, Operand], Sources, _labels.Labels, object]:
     """The operands of a step, by name, and what its expression inherits from them."""
+    if len(arguments) == 1:
+        ((name, argument),) = arguments.items()
+        only = _term(call, name, argument)
+        return {name: only._operand}, only._sources, only._labels, only._first
     terms = {name: _term(call, name, argument) for name, argument in arguments.items()}
     sources: Sources = {}
     for term in terms.values():
@@ -431,6 +435,8 @@ def assign(out: object, value: ArrayLike, *, stream: Stream = None, threads: int
     `assign((plus, minus), (x + y, x - y))` fills several outputs in one pass. An output may be exactly one of the
     inputs; any other overlap is an error. On a GPU it waits for the work, unless a `stream` is given.
     """
+    if isinstance(value, Lazy) and _shortcut.assigns(out, value, stream, threads):
+        return
     if not isinstance(out, tuple):
         pairs = {"": (out, value)}
     elif out and isinstance(value, tuple) and len(value) == len(out):

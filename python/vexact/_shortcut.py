@@ -9,6 +9,7 @@ from . import _nvrtc
 from ._arrays import plain_tensors
 from ._core import Shortcut
 from ._keywords import TAKEN
+from ._operands import Lazy
 from ._options import LONG_NAMES, ML_DTYPES
 
 
@@ -38,3 +39,10 @@ def attempt(call: str, arrays: tuple[object, ...], given: Mapping[str, object], 
     kind: type = type(arrays[0])
     shortcut = _shortcut_for(kind)
     return shortcut and shortcut.run(call, arrays, given, eps)
+
+
+def assigns(out: object, value: Lazy, stream: object, threads: object) -> bool:
+    """False if it is left to the package."""
+    kind: type = type(out)
+    shortcut = _shortcut_for(kind)
+    return shortcut is not None and shortcut.assign(out, value._operand, value._sources, stream, threads)
