@@ -22,6 +22,10 @@ struct Cut {
   static constexpr int bits = 51;
   /// From one level's top to the next's.
   static constexpr int step = 41;
+  /// Between these, the anchors neither overflow nor have units that an f64 lacks.
+  static constexpr int lowest_top = -900;
+  static constexpr int highest_top = 1020;
+  static constexpr int most_levels = (highest_top - lowest_top) / step + 2;
 
   int top;
   f64 start;
@@ -34,23 +38,25 @@ struct Scanned {
   f64 left;
 };
 
-/// Writes the level's running `sums`, and the `rest` of each term, which may replace it.
-Scanned scan_level(const Reals& terms, Cut cut, PerLane<f64>& sums, PerLane<f64>& rest);
-
 /// The running sums of the levels so far. One level is the heads and a second the tails, with no errors.
 struct alignas(64) Prefixes {
   PerLane<f64> head;
   PerLane<f64> tail;
+  /// Only for results of f64, whose ties may have tails.
   PerLane<f64> error;
+  /// What the levels have left of each term.
+  PerLane<f64> rest;
+  /// Of the results.
+  Type type;
   int levels;
   int count;
 };
 
-/// Adds a third level, or a later one.
-void merge_level(Prefixes& prefixes, const PerLane<f64>& sums);
+/// Adds the next level. Only the first reads the terms.
+Scanned scan_level(const Reals& terms, Cut cut, Prefixes& prefixes);
 
-/// Rounds the sums to a float type, given that the levels leave out at most `left`, to first order. It says whether all
+/// Rounds the sums, given that the levels leave out at most `left`, to first order. It says whether all
 /// are decided.
-bool certify_along(const Prefixes& prefixes, f64 left, Type type, void* results);
+bool certify_along(const Prefixes& prefixes, f64 left, void* results);
 
 }  // namespace vexact::detail::cpu

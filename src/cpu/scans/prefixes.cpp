@@ -13,11 +13,6 @@
 namespace vexact::detail::cpu {
 namespace {
 
-/// Between these, the anchors neither overflow nor have units that an f64 lacks.
-constexpr int lowest_top = -900;
-constexpr int highest_top = 1020;
-constexpr int most_levels = (highest_top - lowest_top) / Cut::step + 2;
-
 /// The carry's bits that weigh from 2^place to below 2^(place + bits).
 f64 part_of(const Dyadic& carry, int place, int bits) {
   const auto units = static_cast<i64>(carry.word_at(place) & ((u64{1} << bits) - 1));
@@ -151,26 +146,25 @@ class Scanner {
   /// False, with the carry as it was, if it leaves any result in doubt. `reach` is the terms' sum of magnitudes.
   bool by_levels(i64 series, i64 place, Reals terms, f64 reach, Totals& carry, void* results) {
     // The carry and the terms are each below half of 2^top, and twice `reach` is below 2^(ilogb + 2).
-    int top = std::max({std::clamp(std::ilogb(reach), lowest_top, highest_top) + 3,
-                        carry.sum.is_zero() ? lowest_top : carry.sum.top() + 1});
-    if (top > highest_top || !is_finite(reach)) return false;
+    int top = std::max({std::clamp(std::ilogb(reach), Cut::lowest_top, Cut::highest_top) + 3,
+                        carry.sum.is_zero() ? Cut::lowest_top : carry.sum.top() + 1});
+    if (top > Cut::highest_top || !is_finite(reach)) return false;
     const Type type = call_.wanted[0].type;
     prefixes_.count = terms.count;
-    std::array<Scanned, most_levels> added;
+    prefixes_.type = type;
+    prefixes_.levels = 0;
+    std::array<Scanned, Cut::most_levels> added;
     int level = 0;
     for (;; ++level, top -= Cut::step) {
       const int unit = top - Cut::bits;
       const Cut cut{top, part_of(carry.sum, unit, level == 0 ? Cut::bits : Cut::step)};
-      added[level] = scan_level(terms, cut, level == 0 ? prefixes_.head : (level == 1 ? prefixes_.tail : sums_), rest_);
-      terms = {rest_, Type::f64, terms.count};
-      if (level > 1) merge_level(prefixes_, sums_);
-      prefixes_.levels = level + 1;
+      added[level] = scan_level(terms, cut, prefixes_);
 
       // Nearly all tiles need one level for a narrow type, and two for f64. The others go on until nothing is left.
       const f64 left = added[level].left + (carry.sum.is_multiple_of(unit) ? 0 : power_of_two(unit));
-      const bool is_last = left == 0 || top < lowest_top;
+      const bool is_last = left == 0 || top < Cut::lowest_top;
       if (!is_last && level != 1 && (level > 1 || type == Type::f64)) continue;
-      if (certify_along(prefixes_, left, type, results)) break;
+      if (certify_along(prefixes_, left, results)) break;
       if (is_last) return false;
     }
     if (place + terms.count == sheets_.rows) return true;
@@ -203,8 +197,6 @@ class Scanner {
   std::optional<Blocks> blocks_;
   std::unique_ptr<Findings> found_;
   Prefixes prefixes_{};
-  PerLane<f64> sums_;
-  PerLane<f64> rest_;
   /// The latest row of running sums of integers.
   PerLane<u64> wholes_{};
   PerLane<u64> results_;
