@@ -31,6 +31,7 @@ Layouts::Layouts(const Plan& plan, bool assigns, bool sorted_rows) {
     const bool in_packs = !input.is_index && !(sorted_rows && input.axes[plan.kept - 1].stride == 0);
     (in_packs ? arrays : others).push_back(&input);
     input_bytes += in_packs ? size_of(input.type) : 0;
+    input_words += in_packs ? (size_of(input.type) + 3) / 4 : 0;
   }
   if (plan.index) others.push_back(&*plan.index);
   for (const Layout* array : arrays) widest = std::max(widest, size_of(array->type));

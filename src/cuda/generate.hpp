@@ -23,6 +23,8 @@ struct Layouts {
   int widest = 0;
   /// Of one element of each.
   int input_bytes = 0;
+  /// The registers that those take.
+  int input_words = 0;
 };
 
 /// The correctly rounded functions among the steps of at least that level.

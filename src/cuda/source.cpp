@@ -115,6 +115,7 @@ void Source::generate(const Plan& plan, const Request* request, std::optional<Ac
     add_constant(text, "int", "output_walk", plan.outputs.empty() ? 0 : walks.walk_of(plan.outputs[0]));
     add_constant(text, "bool", "ordered", !plan.index || (run_ == 0 && plan.is_ordered()));
     add_constant(text, "bool", "thins", request->masked || request->skip_nan);
+    if (ragged_ != Ragged::no) add_constant(text, "int", "input_words", layouts.input_words);
     add_constant(text, "bool", "sums_bytes", sums_bytes(plan.program, *request));
     add_constant(text, "bool", "sums_fp8", sums_fp8(plan, *request));
     text.add("  static VEXACT_DEVICE constexpr Outputs::Each only_output() { return {");

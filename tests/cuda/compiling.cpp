@@ -111,6 +111,9 @@ TEST(Compiling, EveryScheduleForGroups) {
     EXPECT_TRUE(compiles(code_of(Source(request, Source::Ragged::singles),
                                  by_groups(request.work, Type::f32, {Type::i32, false, false, true, are_tiny}))));
   }
+  const Request products = request_for(Reduction::dot, Type::f64, {16});
+  EXPECT_TRUE(compiles(code_of(Source(products, Source::Ragged::singles),
+                               by_groups(products.work, Type::f64, {Type::i64, false, false, true}))));
   // These need the most shared memory.
   for (const auto& [reduction, type] : {std::pair{Reduction::sum, Type::f32}, {Reduction::correlation, Type::f64}}) {
     const Request request = request_for(reduction, type, {4, 8});

@@ -107,12 +107,15 @@ void check_short_groups(Device device, std::int64_t usual, bool wild) {
   const auto sums_on = [&](Device on, const std::vector<int>& given, Stream stream) {
     const Vector<float> x(elements, on);
     const Vector<int> ends(given, on);
-    Tensor<float> both({2, ends.size() - 1}, on);
+    const Vector<int> places(maximum(iota<int>(size) - 77, 0), on);
+    Tensor<double> all({4, ends.size() - 1}, on);
     on.synchronize();
-    assign(view(both).select(0, 0), sum(x, offsets(ends)), {.stream = stream});
-    assign(view(both).select(0, 1), dot(x, abs(x), offsets(ends)), {.stream = stream});
+    assign(view(all).select(0, 0), sum(x, offsets(ends)), {.stream = stream});
+    assign(view(all).select(0, 1), dot(x, abs(x), offsets(ends)), {.stream = stream});
+    assign(view(all).select(0, 2), mean(log(cast<double>(x)), offsets(ends), {.skip_nan = true}), {.stream = stream});
+    assign(view(all).select(0, 3), dot(cast<double>(x), take(x, places), offsets(ends)), {.stream = stream});
     on.synchronize(stream);
-    return both.to_host();
+    return all.to_host();
   };
   if (wild) {
     std::vector<int> faulty = starts;
@@ -125,7 +128,7 @@ void check_short_groups(Device device, std::int64_t usual, bool wild) {
 }
 
 TEST_P(GroupsOnGpu, ShortGroupsHaveTheCpusBits) {
-  for (const std::int64_t usual : {1, 4, 7, 16, 60}) check_short_groups(device(), usual, usual <= 7);
+  for (const std::int64_t usual : {1, 4, 7, 16, 60, 150}) check_short_groups(device(), usual, usual <= 16);
 }
 
 TEST_P(GroupsOnGpu, TheyOnlyEnqueue) {

@@ -5,6 +5,7 @@
 
 #include "cuda/kernels/by_teams.cuh"
 #include "cuda/kernels/short_groups.cuh"
+#include "cuda/kernels/tiny_groups.cuh"
 #include "cuda/kernels/units.cuh"
 
 namespace vexact::detail::cuda {
@@ -80,10 +81,9 @@ struct ByGroups {
     while (at.waiting != 0 || at.next < at.count) {
       const bool together = at.waiting != 0;
       if constexpr (may_be_short<Source>) {
-        using Short = ShortGroups<Kept, Units, AreTiny, Source>;
-        const int bits = Short::team_bits_for(at.count, tile_length - i64{at.count} * group_weight);
-        if (!together && bits <= Short::most_team_bits)
-          at.next = Short::take(source, launch, at.first, at.next, at.count, bits);
+        using Short = Choose<AreTiny, TinyGroups<Kept, Units, Source>, ShortGroups<Kept, Units, Source>>;
+        if (!together) at.next = Short::take(source, launch, at.first, at.next, at.count);
+        if (!together && at.next == at.count) break;
       }
       if (!together) {
         at.round = at.next;
@@ -110,10 +110,11 @@ struct ByGroups {
 
  private:
   static constexpr int warp_bits = 5;
-  /// Other work is heavy enough to hide what a round costs here.
+  /// A round here spends most of a short group's time on being ready for a long one. Other work is heavy enough to hide
+  /// that.
   template <class Source>
   static constexpr bool may_be_short = Units::are_stretches && !Across && Source::width == 1 && Source::has_one_run &&
-                                       Source::has_adjacent && Kept == Work::sum;
+                                       Source::has_adjacent && (Kept == Work::sum || Kept == Work::products);
 
   /// A warp's way through its `count` units, which are counted from `first`.
   template <class Source>

@@ -1,88 +1,98 @@
 #pragma once
 
-// `ByGroups` spends most of a short group's time on being ready for a long one. This takes rounds that have none.
+// Short groups that lie one after another. If each lane read its own, every load would touch many cache lines, and wait
+// for the offsets. So a warp reads a window of elements in order into shared memory, and deals its groups from there.
 
 #include "cuda/kernels/enclose.cuh"
 #include "cuda/kernels/outputs.cuh"
+#include "cuda/kernels/staged.cuh"
 #include "cuda/kernels/units.cuh"
 
 namespace vexact::detail::cuda {
 
-/// For the offsets of one strip whose elements are adjacent.
-template <Work Kept, class Units, bool AreTiny, class Source>
+/// For the offsets of one strip whose elements are adjacent, and work that needs no index.
+template <Work Kept, class Units, class Source>
 class ShortGroups {
-  /// The elements of a group that a lane loads at once, and the groups that a team has in flight.
-  static constexpr int turn = AreTiny ? 4 : 8;
-  static constexpr int together = AreTiny ? 3 : 1;
-  static constexpr int most_turns = 8;
-
- public:
-  /// Then no group that it takes is longer than a tile.
+  using Items = StagedItems<Source, Kept == Work::products>;
+  static constexpr int warp_bits = 5;
   static constexpr int most_team_bits = 3;
 
-  /// Of the teams that suit `count` groups with so many elements.
-  static VEXACT_DEVICE int team_bits_for(int count, i64 elements) {
-    int bits = 0;
-    while (bits <= most_team_bits && i64{count} * (turn << bits) * 5 < elements * 4) ++bits;
-    return bits;
-  }
-
-  /// On every lane of a warp. Writes the results of the groups from `first + next` on, and gives the `next` of a round
-  /// that passes `count`, has a long group, or leaves a doubt.
-  static VEXACT_DEVICE int take(const Source& source, const Launch& launch, i64 first, int next, int count,
-                                int team_bits) {
+ public:
+  /// On every lane of a warp. Of `count` groups from `first` on, it writes the results of those from `next` up to one
+  /// that is long, or whose round leaves a doubt, and gives the place of that.
+  static VEXACT_DEVICE int take(const Source& source, const Launch& launch, i64 first, int next, int count) {
+    const auto tile_length = static_cast<u32>(launch.groups.tile.size);
+    const f32 mean = fmaxf(__fdividef(static_cast<f32>(tile_length), static_cast<f32>(count)) - group_weight, 1);
+    const auto in_window = static_cast<int>(__fdividef(Items::most * 0.9F, mean));
+    if (in_window < warp_threads >> most_team_bits) return next;
+    int team_bits = 0;
+    while (in_window <= warp_threads >> (team_bits + 1)) ++team_bits;
     const int teams = warp_threads >> team_bits;
-    const int lanes = 1 << team_bits;
-    const int lane = static_cast<int>(threadIdx.x) & (lanes - 1);
     const int team = static_cast<int>(threadIdx.x) % warp_threads >> team_bits;
-    const auto given_at = [&](int round, int i) {
-      return Units::given(launch, first + lesser(round + i * teams + team, count - 1));
-    };
-    if (next + together * teams > count) return next;
-    typename Units::Given ahead[together];
-#pragma unroll
-    for (int i = 0; i < together; ++i) ahead[i] = given_at(next, i);
+    // No group that fits is then longer than a tile.
+    const u32 most_items =
+        lesser(lesser<u32>(Items::most, tile_length), static_cast<u32>(mean * StagedEnds<Units>::most) + 8);
+    const u32 longest = static_cast<u32>(2 * mean) + (24 << team_bits);
+    const typename Units::Elements last = Units::at(launch, first + count - 1);
+    const i64 end = last.begin + last.size;
 
+    Items items;
 #pragma unroll 1
-    for (; next + together * teams <= count; next += together * teams) {
-      typename Units::Elements groups[together];
-      int longest = 0;
-#pragma unroll
-      for (int i = 0; i < together; ++i) {
-        groups[i] = Units::of(launch, 0, first + next + i * teams + team, ahead[i]);
-        ahead[i] = given_at(next + together * teams, i);
-        longest = greater_of(longest, static_cast<int>(lesser<i64>(groups[i].size, highest<i32>)));
-      }
-      longest = greatest_among(longest);
-      if (longest > most_turns * turn << team_bits) break;
-
-      EncloseOf<Source, Kept> folds[together];
+    for (i64 origin = Units::at(launch, first + next).begin; next < count;) {
+      if (origin + Items::most > launch.sweep.length || first + next + StagedEnds<Units>::most > launch.groups.units)
+        break;
+      const StagedEnds<Units> loading(launch, first + next);
+      const auto size = static_cast<u32>(lesser<i64>(greater_of<i64>(end - origin, 0), most_items));
+      items.fill(source, origin, size);
+      const u32* const ends = loading.from(launch, origin, count - next);
+      int done = 0;
+      int taken = teams;
 #pragma unroll 1
-      for (int place = lane; place - lane < longest; place += turn * lanes) {
-        decltype(source.template load<1>({})) loaded[together][turn];
-        const auto has = [&](int i, int k) { return k * lanes < static_cast<int>(groups[i].size) - place; };
-#pragma unroll
-        for (int i = 0; i < together; ++i) {
-          const auto own = element_of<2, true>(source, {}, groups[i].begin + place);
-#pragma unroll
-          for (int k = 0; k < turn; ++k) {
-            if (has(i, k)) loaded[i][k] = source.template load<1>(element_of<2, true>(source, own, k * lanes));
-          }
-        }
-#pragma unroll
-        for (int i = 0; i < together * turn; ++i) {
-          if (has(i / turn, i % turn)) folds[i / turn].add(source.item(loaded[i / turn][i % turn], 0));
-        }
+      for (; taken == teams; done += taken) {
+        const Places own{first + next + done + team, ends[done + team], ends[done + team + 1]};
+        taken = __clz(static_cast<int>(__brev(__ballot_sync(~0U, own.to < own.from || own.to > size)))) >> team_bits;
+        // The next window can fill a round that this one would leave mostly idle.
+        if (taken == 0 || (done > 0 && 2 * taken < teams)) break;
+        if (!write_round(source, launch, items, own, team < taken, team_bits, longest)) return next + done;
       }
-      bool settled = true;
-#pragma unroll
-      for (int i = 0; i < together; ++i) {
-        const auto partial = merge_lanes(folds[i].partial(), lanes);
-        if (lane == 0) settled &= write_bounded<Kept>(source, launch, groups[i], partial.reply());
-      }
-      if (__all_sync(~0U, settled) == 0) break;
+      if (done == 0) break;
+      origin += ends[done];
+      next += done;
     }
     return next;
+  }
+
+ private:
+  /// A group's places in the window.
+  struct Places {
+    i64 group;
+    u32 from;
+    u32 to;
+  };
+
+  /// On every lane of a warp, all of which takes any group that is longer than `longest`. False if a result is in
+  /// doubt.
+  static VEXACT_DEVICE bool write_round(const Source& source, const Launch& launch, const Items& items,
+                                        const Places& own, bool active, int team_bits, u32 longest) {
+    const bool waits = active && own.to - own.from > longest;
+    bool settled = write(source, launch, items, own, active && !waits, team_bits);
+#pragma unroll 1
+    for (u32 waiting = __ballot_sync(~0U, waits && threadIdx.x % (1U << team_bits) == 0); waiting != 0;
+         waiting &= waiting - 1) {
+      settled &= write(source, launch, items, from_lane(own, __ffs(static_cast<int>(waiting)) - 1), true, warp_bits);
+    }
+    return __all_sync(~0U, settled) != 0;
+  }
+
+  static VEXACT_DEVICE bool write(const Source& source, const Launch& launch, const Items& items, const Places& own,
+                                  bool active, int team_bits) {
+    const u32 lanes = 1U << team_bits;
+    const u32 lane = threadIdx.x & (lanes - 1);
+    EncloseOf<Source, Kept> fold;
+    items.add_to(fold, own.from, active ? own.to : own.from, lane, team_bits);
+    const auto partial = merge_lanes(fold.partial(), static_cast<int>(lanes));
+    const typename Units::Elements group{0, own.group, 0, own.to - own.from};
+    return !active || lane != 0 || write_bounded<Kept>(source, launch, group, partial.reply());
   }
 };
 

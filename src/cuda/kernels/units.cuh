@@ -119,7 +119,7 @@ struct Units {
     return lesser(static_cast<i64>(strip * groups.count.size) + low, groups.units);
   }
 
- private:
+  /// Unchecked.
   static VEXACT_DEVICE auto given_offset(const Launch& launch, i64 group) {
     if constexpr (same_type<Offset, void>) {
       return group == 0 ? 0 : launch.sweep.length;
