@@ -1,5 +1,5 @@
-// The usual call, on plain arrays of NumPy or PyTorch, in one step. Through the package it takes four times as long.
-// It only ever declines: whatever is unusual or wrong is left to the package, which has the messages.
+// The usual call, on plain arrays of NumPy or PyTorch or expressions of them, in one step. The package takes several
+// times as long. It only ever declines: whatever is unusual or wrong is left to the package, which has the messages.
 
 #include <algorithm>
 #include <array>
@@ -30,10 +30,11 @@ struct Keywords {
   bool read(std::string_view name, nb::handle value, nb::handle stream_kind) {
     if (name == "axis") return value.is_none() || read_axes(value);
     if (name == "stream") return value.is_none() || read_stream(value, stream_kind);
-    if (name == "out") {
-      out = value;
+    if (name == "out" || name == "by" || name == "offsets") {
+      (name == "out" ? out : (name == "by" ? keys : offsets)) = value;
       return true;
     }
+    if (name == "groups") return value.is_none() || (groups = integer_in(value)).has_value();
     if (name == "keepdims" || name == "skip_nan") {
       (name == "keepdims" ? along.keep : options.skip_nan) = value.is(Py_True);
       return PyBool_Check(value.ptr());
@@ -44,12 +45,16 @@ struct Keywords {
     return (name == "ddof" || name == "threads") && number >> 31 == 0;
   }
 
+  [[nodiscard]] RunOptions run() const { return {options.stream, options.threads}; }
   [[nodiscard]] bool gives_arrays() const { return along.axes || along.keep || !out.is_none(); }
 
   detail::Selection along;
   Options options;
   std::optional<std::uintptr_t> stream;
   nb::handle out = nb::none();
+  nb::handle keys = nb::none();
+  nb::handle offsets = nb::none();
+  std::optional<std::int64_t> groups;
 
  private:
   bool read_axes(nb::handle value) {
@@ -93,6 +98,10 @@ std::optional<Graph> value_of(std::string_view call, std::span<const Graph> oper
   return rows && as ? rows->cast(*as) : rows;
 }
 
+/// The package repeats what is refused here, by which time integer results of a stage may have overwritten its
+/// operands.
+bool can_be_repeated(const Graph& value) { return !value.has_stages(); }
+
 /// What the work gives, or false if the engine refuses it.
 bool unless_refused(const auto& work) {
   try {
@@ -106,7 +115,9 @@ bool unless_refused(const auto& work) {
 
 /// For one library.
 struct Shortcut {
-  nb::object run(const nb::str& call, const nb::tuple& arrays, const nb::dict& keywords, double eps) const {
+  /// New arrays are made like the `first`.
+  nb::object run(const nb::str& call, nb::handle first, const nb::tuple& arrays, const nb::dict& keywords,
+                 double eps) const {
     Keywords given;
     const nb::handle allowed = keywords.empty() ? nb::none() : taken[call];
     for (const auto [name, value] : keywords) {
@@ -120,41 +131,38 @@ struct Shortcut {
       std::vector<Graph> operands;
       operands.reserve(arrays.size());
       for (const nb::handle array : arrays) {
-        std::optional<Operand> operand = borrowed(array, given, false);
+        std::optional<Operand> operand =
+            nb::isinstance(array, lazy_kind) ? held_by(array, given) : borrowed(array, given, false);
         if (!operand) return false;
         if (operands.empty()) prepare_for(*operand);
         operands.push_back(std::move(operand->graph));
       }
-      result = compute(nb::cast<std::string_view>(call), arrays[0], operands, given, eps);
+      if (!read_groups(given)) return false;
+      result = compute(nb::cast<std::string_view>(call), first, operands, given, eps);
       return true;
     });
     return result;
   }
 
-  /// `sources` are the value's, as in `Lazy`. False if it is left to the package.
-  [[nodiscard]] bool assign(nb::handle out, const Operand& value, const nb::dict& sources, nb::handle stream,
-                            nb::handle threads) const {
+  /// False if it is left to the package.
+  [[nodiscard]] bool assign(nb::handle out, nb::handle expression, nb::handle stream, nb::handle threads) const {
     Keywords given;
-    // Only a stage can fail for its data, and so after something has been written.
-    if (value.has_masks() || value.graph.has_stages() || !given.read("stream", stream, stream_kind) ||
-        !given.read("threads", threads, stream_kind))
-      return false;
+    if (!given.read("stream", stream, stream_kind) || !given.read("threads", threads, stream_kind)) return false;
+    given.out = out;
     return unless_refused([&] {
-      for (const nb::handle source : sources.values()) {
-        const std::optional<Operand> now = borrowed(source[0], given, false);
-        if (!now || !now->is_same_array(nb::cast<const Operand&>(source[1]))) return false;
-      }
+      const std::optional<Operand> value = held_by(expression, given);
       const std::optional<Operand> output = borrowed(out, given, true);
-      if (!output) return false;
+      if (!value || !output || !can_be_repeated(value->graph)) return false;
       prepare_for(*output);
-      given.out = out;
-      write(*output, value.graph, given);
+      write(*output, value->graph, given);
       return true;
     });
   }
 
   /// The keywords that each call takes.
   nb::dict taken;
+  /// The class of expressions.
+  nb::object lazy_kind;
   /// The classes of its plain arrays.
   nb::tuple kinds;
   /// Its dtype for each `Type`, or None; and what makes an array of one.
@@ -173,6 +181,36 @@ struct Shortcut {
     return table.is_none() ? borrow_buffer(array, writable) : borrow_tensor(table, array, given.stream.value_or(0));
   }
 
+  /// An expression's operand, if it has no masks or labels, and its arrays are plain ones that have not moved.
+  [[nodiscard]] std::optional<Operand> held_by(nb::handle expression, const Keywords& given) const {
+    static const nb::handle operand_of = PyUnicode_InternFromString("_operand");
+    static const nb::handle sources_of = PyUnicode_InternFromString("_sources");
+    static const nb::handle labels_of = PyUnicode_InternFromString("_labels");
+    auto operand = nb::cast<Operand>(expression.attr(operand_of));
+    if (operand.has_masks() || !nb::cast<nb::dict>(expression.attr(labels_of)).empty()) return std::nullopt;
+    for (const auto [id, source] : nb::cast<nb::dict>(expression.attr(sources_of))) {
+      const std::optional<Operand> now = borrowed(source[0], given, false);
+      if (!now || !now->is_same_array(nb::cast<const Operand&>(source[1]))) return std::nullopt;
+    }
+    return operand;
+  }
+
+  /// Completes the selection with any keys or offsets.
+  [[nodiscard]] bool read_groups(Keywords& given) const {
+    const bool has_keys = !given.keys.is_none();
+    if (!has_keys && given.offsets.is_none()) return !given.groups;
+    const std::optional<Operand> integers = borrowed(has_keys ? given.keys : given.offsets, given, false);
+    if (!integers || integers->graph.type() == Type::boolean ||
+        (has_keys ? !given.offsets.is_none() : given.groups.has_value()))
+      return false;
+    if (!given.along.axes) given.along.axes = {0};
+    given.along.keep = true;
+    given.along.groups = {detail::Grouping::Form::offsets, integers->graph};
+    if (has_keys)
+      given.along.groups = without_gil([&] { return detail::by_keys(integers->graph, given.groups, given.run()); });
+    return true;
+  }
+
   [[nodiscard]] nb::object compute(std::string_view call, nb::handle first, std::span<const Graph> operands,
                                    const Keywords& given, double eps) const {
     const std::optional<detail::Reduction> reduction = detail::reduction_named(call);
@@ -184,7 +222,9 @@ struct Shortcut {
           without_gil([&] { return detail::quantiles_of_all(operands[0], detail::the_median, {}, given.options)[0]; }));
     }
     std::optional<Operand> output = borrowed(given.out, given, true);
-    if (!output && !given.out.is_none()) return nb::none();
+    if (!given.out.is_none() &&
+        !(output && (is_float(output->graph.type()) || std::ranges::all_of(operands, can_be_repeated))))
+      return nb::none();
     const bool rounds = output && detail::has_format(output->graph.type());
     const std::optional<Type> as = rounds ? std::optional(output->graph.type()) : std::nullopt;
     const std::optional<Graph> value = reduction ? Graph::reduce(*reduction, operands, given.along, as, given.options)
@@ -207,7 +247,7 @@ struct Shortcut {
   void write(const Operand& output, const Graph& value, const Keywords& given) const {
     if (!given.out.is_none() && !before_writing.is_none()) before_writing(given.out);
     without_gil([&] {
-      detail::assign(std::span(&output.graph, 1), std::span(&value, 1), {given.options.stream, given.options.threads});
+      detail::assign(std::span(&output.graph, 1), std::span(&value, 1), given.run());
       if (!given.stream) wait_for(output, 0);
     });
   }
@@ -236,19 +276,20 @@ void bind_shortcut(nb::module_& module) {
   nb::class_<Shortcut>(module, "Shortcut")
       .def(
           "__init__",
-          [](Shortcut* self, const nb::dict& taken, const nb::tuple& kinds, const nb::dict& dtypes,
-             const nb::object& empty, const nb::object& table, const nb::object& stream_kind,
+          [](Shortcut* self, const nb::dict& taken, const nb::object& lazy_kind, const nb::tuple& kinds,
+             const nb::dict& dtypes, const nb::object& empty, const nb::object& table, const nb::object& stream_kind,
              const nb::object& before_gpu, const nb::object& before_writing) {
             nb::list in_order;
             for (const auto& traits : detail::type_table)
               in_order.append(dtypes.get(nb::cast(traits.name), nb::none()));
-            new (self) Shortcut{taken, kinds, in_order, empty, table, stream_kind, before_gpu, before_writing};
+            new (self)
+                Shortcut{taken, lazy_kind, kinds, in_order, empty, table, stream_kind, before_gpu, before_writing};
           },
-          nb::arg("taken"), nb::arg("kinds"), nb::arg("dtypes"), nb::arg("empty"), nb::arg("table") = nb::none(),
-          nb::arg("stream_kind") = nb::none(), nb::arg("before_gpu") = nb::none(),
+          nb::arg("taken"), nb::arg("lazy_kind"), nb::arg("kinds"), nb::arg("dtypes"), nb::arg("empty"),
+          nb::arg("table") = nb::none(), nb::arg("stream_kind") = nb::none(), nb::arg("before_gpu") = nb::none(),
           nb::arg("before_writing") = nb::none())
       .def("run", &Shortcut::run)
-      .def("assign", &Shortcut::assign, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+      .def("assign", &Shortcut::assign, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace vexact::python

@@ -37,6 +37,7 @@ class Shortcut:
     def __init__(
         self,
         taken: dict[str, frozenset[str]],
+        lazy_kind: type,
         kinds: tuple[type, ...],
         dtypes: dict[str, Any],
         empty: Callable[..., Any],
@@ -45,16 +46,10 @@ class Shortcut:
         before_gpu: Callable[[], None] | None = None,
         before_writing: Callable[[Any], None] | None = None,
     ) -> None: ...
-    def run(self, call: str, arrays: tuple[object, ...], keywords: Mapping[str, object], eps: float, /) -> Any: ...
-    def assign(
-        self,
-        out: object,
-        value: Operand,
-        sources: dict[int, tuple[object, Operand]],
-        stream: object,
-        threads: object,
-        /,
-    ) -> bool: ...
+    def run(
+        self, call: str, first: object, arrays: tuple[object, ...], keywords: Mapping[str, object], eps: float, /
+    ) -> Any: ...
+    def assign(self, out: object, expression: object, stream: object, threads: object, /) -> bool: ...
 
 @final
 class Accumulator:

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import vexact as vx
-from vexact import _products, _quantiles, _reductions, _rows, _running
+from vexact import _products, _quantiles, _reductions, _rows, _running, _shortcut
 from vexact._shortcut import attempt
 
 ONE = ["sum", "mean", "norm", "variance", "stdev", "min", "max", "argmin", "argmax", "count", "median", "cumsum"]
@@ -52,6 +52,7 @@ def agree(monkeypatch, plain):
         with monkeypatch.context() as patch:
             for module in (_products, _quantiles, _reductions, _rows, _running):
                 patch.setattr(module, "attempt", lambda *_: None)
+            patch.setattr(_shortcut, "assigns", lambda *_: False)
             expected = outcome(call)
         assert outcome(call) == expected, about
 
@@ -84,13 +85,58 @@ def test_an_output_of_any_type_and_shape(plain, agree, name):
         agree(lambda x=x, out=out: getattr(vx, name)(x, axis=1, out=plain.array(out)), own, to, shape)
 
 
+@pytest.mark.parametrize("name", ONE + ROWS + TWO)
+def test_expressions_take_it_too(plain, agree, name):
+    if plain.device != "cpu" and name != "count":
+        pytest.skip("one is enough to compile")
+    for dtype in ("float32", "int64"):
+        x = square(plain, dtype)
+        for z in (vx.lazy(x) * 2, vx.lazy(x).sum(axis=0), vx.lazy(x) > 0, vx.scalar(x[:1, 0]), vx.iota()):
+            for arrays in [(z, x), (x, z)] if name in TWO or name.endswith("_norm") else [(z,)]:
+                for keywords in KEYWORDS[:4]:
+                    agree(lambda arrays=arrays, keywords=keywords: getattr(vx, name)(*arrays, **keywords), z, keywords)
+
+
+@pytest.mark.parametrize("name", ["sum", "max", "argmax", "count", "dot", "median", "cumsum", "softmax"])
+def test_keys_and_offsets(plain, agree, name):
+    if plain.device != "cpu" and name != "count":
+        pytest.skip("one is enough to compile")
+    lists = [[0, 1, 1, 3], [0, -1, 2, 2], [0, 4], [0], [0.0, 1.0, 1.0, 3.0], [False, True, True, True], [[0, 1, 1, 3]]]
+    integers = [plain.array(np.array(each)) for each in (*lists, np.zeros(0, int), 1)]
+    others = [{}, {"axis": 1}, {"axis": None}, {"axis": (0, 1)}, {"keepdims": False}, {"offsets": integers[0]}]
+    others += [{"groups": each} for each in (None, 6, 2, 0, -1, True, 2**70)]
+    for dtype, form, places, more in itertools.product(["float32", "int64"], ["by", "offsets"], integers, others):
+        arrays, keywords = [square(plain, dtype)] * (2 if name in TWO else 1), {form: places} | more
+        agree(lambda arrays=arrays, keywords=keywords: getattr(vx, name)(*arrays, **keywords), keywords)
+
+
+def test_assign(plain, agree):
+    def assigned(dtype, shape, formula, keywords):
+        out = plain.array(np.ones(shape, dtype))
+        vx.assign(out, formula(vx.lazy(square(plain, "float32")), vx.lazy(out)), **keywords)
+        return out
+
+    formulas = [lambda x, out: x * x + out, lambda x, _: x.sum(axis=0), lambda *_: vx.iota()]
+    options = [{}, {"threads": 1}, {"threads": -1}, {"threads": None}, {"stream": "0"}]
+    for case in itertools.product(["float32", "int8"], [(4, 4), (2, 4, 4), (3,)], formulas, options):
+        agree(lambda case=case: assigned(*case), case)
+
+
+def test_a_refusal_is_not_repeated_on_what_was_written():
+    x = np.array([[2**62, 2**62], [1, 1]])
+    with pytest.raises(OverflowError):
+        vx.sum(vx.lazy(x).cumsum(axis=0), axis=1, out=x[0])
+
+
 def test_it_is_taken(plain):
     x = square(plain, "float64")
     if plain.name == "torch" and not hasattr(x, "__dlpack_c_exchange_api__"):
         pytest.skip("this PyTorch has no exchange table")
-    assert attempt("sum", (x,), {}) == vx.sum(vx.lazy(x))
+    assert attempt("sum", (x,), {}) == vx.sum(x, where=True)
     assert attempt("sum", (x,), {"axis": 0, "stream": 0}).shape == (4,)
     assert attempt("softmax", (x,), {"axis": 0, "out": x}) is x
+    assert attempt("dot", (vx.lazy(x) + 1, x), {"offsets": plain.array(np.array([0, 1, 4]))}).shape == (2, 4)
+    assert _shortcut.assigns(x, vx.exp(x), None, 0)
     assert attempt("sum", (x,), {"where": x > 0}) is None
 
 
