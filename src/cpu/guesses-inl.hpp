@@ -1,5 +1,5 @@
 // With AVX-512, a stage before the first for the commonest functions of f32: estimates in pairs of f32. They take half
-// the operations of those in f64, and leave about one element in a thousand to them. Narrower vectors cannot hold the
+// the operations of those in f64, and leave one or two elements in a thousand to them. Narrower vectors cannot hold the
 // tables, and gain nothing. Included once for each Highway target, hence the toggling guard.
 //
 // Errors are given in units of u = 2^-38. Trying every f32 confirms the bounds.
@@ -53,7 +53,7 @@ HWY_INLINE Reals polynomial(const f32 (&coefficients)[Terms], Reals x) {
 /// Rounding is monotonic, so if both ends of an interval round alike, so does all of it.
 HWY_INLINE Guess between(Reals one_end, Reals other_end) { return {one_end, one_end == other_end}; }
 
-/// x = k ln 2 + rough + rest, where 32 k is whole. `rough` is exact, being a multiple of 2^-30 below 2^-6.5.
+/// x = k ln 2 + rough + rest, where 32 k is whole. `rough` is exact: it is x, or a multiple of 2^-30 below 2^-6.5.
 class Exponential {
  public:
   /// For abs(x) < 128.

@@ -10,6 +10,7 @@
 #include "support/distributions.hpp"
 #include "support/every_device.hpp"
 #include "support/question.hpp"
+#include "support/random_question.hpp"
 
 namespace vexact::test {
 namespace {
@@ -133,6 +134,20 @@ TEST(AxesLanes, HalvesAndSkippedNansAreReadInPlace) {
       expect_of_rows({.reductions = {sum, mean}, .operands = {}}, {type}, {x});
       expect_of_rows({.reductions = {norm}, .operands = {}}, {type}, {x});
       expect_dots(type, x, Table(x.rbegin(), x.rend()));
+    }
+  }
+}
+
+TEST(AxesLanes, ColumnsOfASliceInTallPanels) {
+  Random random(8);
+  for (const Type type : {Type::f16, Type::f32, Type::f64}) {
+    for (const std::int64_t width : {31, 40, 130}) {
+      Question question{{sum}, {{type, arrange({150, width}, {.halo = 3})}}, Places{0}};
+      for (const Mix mix : every_mix) {
+        fill(random, mix, question);
+        question.options.skip_nan = one_in(random, 2);
+        EXPECT_TRUE(answers(question, Device::cpu())) << width;
+      }
     }
   }
 }

@@ -98,6 +98,16 @@ TEST_P(Assignment, FillsSequencesAndWorksInPlace) {
   EXPECT_EQ(a.to_host(), (std::vector{2, 1849, 2, 2025, 2}));
 }
 
+// A CPU does two such steps in one loop. The square is 1 + 2^-11 + 2^-24, and must lose its last term.
+TEST_P(Assignment, StepsThatShareALoopAreRoundedApart) {
+  const Vector<float> x(std::vector(1100, 1 + 0x1p-12F), device());
+  Vector<float> y(std::vector(1100, -1.0F), device());
+  const auto square = x * x;
+  EXPECT_EQ(Vector((square + y) * square).to_host(), std::vector(1100, 0x1p-11F + 0x1p-22F));
+  assign(y, ((x * x + y) * x - y) + y);
+  EXPECT_EQ(y.to_host(), std::vector(1100, 0x1p-11F + 0x1p-23F));
+}
+
 TEST_P(Assignment, ReadsComeBeforeWritesWithSeveralOutputs) {
   constexpr int size = 100003;
   Vector<float> a(iota(size), device());

@@ -1,6 +1,7 @@
 // The functions as steps of expressions. long/check_functions.cpp is the long form of these tests.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -112,6 +113,28 @@ TEST_P(Functions, ASliceOfEveryF32) {
   Trial<float> trial(2 * std::int64_t{0x7fffffff / step}, {device()});
   fill_in_order(trial.arguments(), 0, step);
   for (const Function& function : every_function) EXPECT_EQ(trial.faults(function), "");
+}
+
+// AVX-512 guesses at these four, by whole vectors, and gathers its doubts.
+TEST_P(Functions, ManyF32OfUsualSizes) {
+  constexpr std::uint32_t step = 601;
+  Trial<float> trial(2 * std::int64_t{(20 << 23) / step}, {device()});
+  fill_in_order(trial.arguments(), std::bit_cast<std::uint32_t>(0x1p-13F), step);
+  for (const char* name : {"exp", "log", "tanh", "sigmoid"}) EXPECT_EQ(trial.faults(function_named(name)), "");
+}
+
+TEST_P(Functions, InPlaceAtAnyLengthAndWithAnyShareOfDoubts) {
+  const Function& function = function_named("exp");
+  for (const int size : {1, 15, 16, 17, 63, 64, 65, 1023, 1100}) {
+    for (const int period : {1, 7, 8, 9, 500}) {
+      std::vector<float> right(size + 1);
+      for (int i = 0; i <= size; ++i) right[i] = static_cast<float>(i) / 128 - (i % period == 0 ? 100.0F : 4.0F);
+      Vector<float> x(right, device());
+      for (float& each : std::span(right).first(size)) each = expected(function, each);
+      assign(view(x).slice(0, size), exp(view(x).slice(0, size)));
+      EXPECT_EQ(x.to_host(), right) << size << ", " << period;
+    }
+  }
 }
 
 TEST_P(Functions, RandomF64) {

@@ -386,6 +386,20 @@ TEST(RunningOnTheCpu, TiesAreBrokenFromEveryLevel) {
   }
 }
 
+// The first term moves the cuts between the levels to every place.
+TEST(RunningOnTheCpu, ANarrowTieWithATailAtEveryCut) {
+  for (const Value speck : {-0x1p-400L, 0.0L, 0x1p-400L}) {
+    for (int gap = 0; gap < 41; ++gap) {
+      Values values{std::ldexp(1.0L, 100 + gap), -std::ldexp(1.0L, 100 + gap), 1, 0x1p-24L, speck};
+      for (const int exponent : {-53, -54, -55, -90, -130})
+        values.insert(values.end(), {std::ldexp(3.0L, exponent), std::ldexp(-3.0L, exponent)});
+      values.resize(600);
+      const Shaped x(Type::f64, arrange({std::ssize(values)}), values);
+      ASSERT_TRUE(runs({.reductions = {Reduction::sum}, .operands = {x}, .as = Type::f32}, Device::cpu()));
+    }
+  }
+}
+
 TEST(RunningOnTheCpu, ColumnsOfIntegersOnBothSidesOfOverflowing) {
   for (const auto& [type, end] : {std::pair{Type::i64, 0x1p63L - 1}, {Type::i64, -0x1p63L}, {Type::u64, 0x1p64L - 1}}) {
     for (const Value excess : {0, 1}) {
