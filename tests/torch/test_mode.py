@@ -121,6 +121,14 @@ def test_what_is_left_to_pytorch_is_the_same_on_a_gpu(dtype, gpu):
         assert_same_bits(run(x.to(gpu)), run(x))
 
 
+def test_a_loss_takes_classes_as_bytes(device):
+    x, classes = torch.randn(4, 200, device=device, requires_grad=True), torch.tensor([0, 156, 199, 3], device=device)
+    with exact():
+        losses = [functional.cross_entropy(x, each) for each in (classes, classes.byte())]
+        wide, narrow = ([loss, *torch.autograd.grad(loss, x)] for loss in losses)
+    assert_same_bits(narrow, wide)
+
+
 def test_the_bits_are_those_of_vexacts_functions():
     x, weight, bias = torch.randn(5, 300), torch.randn(300), torch.randn(300)
     with exact():

@@ -50,6 +50,11 @@ def _to_outputs(kernel: Kernel, names: Sequence[str], is_typed: bool, *args: Any
     return _stored(results, outputs[0]) if len(outputs) == 1 else tuple(map(_stored, results, outputs))
 
 
+def _with_wide_targets(steps: Kernel, *args: Any, **kwargs: Any) -> Any:
+    """A loss's kernels take classes as uint8, but its decomposition indexes by them."""
+    return steps(*(each.long() if getattr(each, "dtype", None) is torch.uint8 else each for each in args), **kwargs)
+
+
 def _kernel_of(op: Any, name: str) -> Kernel | None:
     plain, outputs = name.removesuffix("_"), [each.name for each in op._schema.arguments if each.is_out]
     if name.startswith("_foreach_"):
@@ -92,4 +97,6 @@ def route_of(op: Any) -> Route:
         return Route(passes=True)
     if kernel := _kernel_of(op, name):
         return Route(kernel=kernel, takes_integers=name in WITH_TIES)
+    if name.startswith("nll_loss") and op in decomposition_table:
+        return Route(decomposition=functools.partial(_with_wide_targets, decomposition_table[op]))
     return Route(decomposition=decomposition_table.get(op))
