@@ -1,4 +1,4 @@
-"""Writes the functions' constants into two headers. With --check, only fails if one differs from what it would write."""
+"""Writes the two headers of the functions' constants. With --check, only fails if one is not what it would write."""
 
 import argparse
 import re
