@@ -56,7 +56,10 @@ Evaluator::Evaluator(const Program& program, int longest, bool detach_results, i
       inputs_(program.inputs.begin(), program.inputs.end()),
       slots_(program.steps.size()) {
   choose_loops(row_length);
-  if (row_length >= tuning::shortest_unspread_row) leave_spreads_undone();
+  if (row_length >= tuning::shortest_unspread_row) {
+    find_single_places();
+    leave_spreads_undone();
+  }
   chain_steps();
 
   const std::size_t buffer_bytes = divide_up(longest * i64{sizeof(f64)}, cache_line) * cache_line;
@@ -82,7 +85,8 @@ void Evaluator::choose_loops(i64 row_length) {
       if (operand >= 0) ++slots_[operand].readers;
     }
     if (step.kind == Kind::cast) slot.loop = cast_loop(step.type, steps[step.operands[0]].type);
-    if (step.kind == Kind::apply) slot.loop = apply_loop(step.op, computed_in(step));
+    if (step.kind == Kind::apply)
+      slot.loop = apply_loop(step.op, steps[step.operands[traits_of(step.op).operands - 1]].type);
     slot.uniform = step.kind == Kind::constant ||
                    (step.kind == Kind::load && repeats(program_.inputs[step.input], row_length)) ||
                    (step.kind == Kind::cast && slots_[step.operands[0]].uniform);
@@ -99,19 +103,42 @@ void Evaluator::fill_uniform(std::size_t step) {
     std::exchange(slot.loop, nullptr)(slot.own, operand_of(slot, 0), nullptr, nullptr, longest_);
 }
 
+/// `where(iota == place, x, y)`, with a place for each row, needs no condition: it is y with one element of x.
+void Evaluator::find_single_places() {
+  const std::vector<Step>& steps = program_.steps;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].kind != Kind::apply || steps[i].op != Op::where) continue;
+    const auto [condition, x, y] = steps[i].operands;
+    if (steps[condition].kind != Kind::apply || steps[condition].op != Op::equal) continue;
+    const int counter = steps[condition].operands[0];
+    const int place = steps[condition].operands[1];
+    if (steps[counter].kind != Kind::load || !slots_[counter].uniform || steps[place].kind != Kind::spread ||
+        slots_[condition].readers > 1 || slots_[place].readers > 1) {
+      continue;
+    }
+    const Layout& counted = program_.inputs[steps[counter].input];
+    if (!counted.is_index || counted.axes.back().stride != 1) continue;
+    slots_[i].by_rows = rows_loop(Op::equal, Op::where, steps[i].type);
+    if (slots_[i].by_rows == nullptr) continue;
+    slots_[i].operands = {y, place, x};
+    slots_[condition] = Slot::taken_over();
+  }
+}
+
 /// Those whose every reader has a loop that takes a value for each row.
 void Evaluator::leave_spreads_undone() {
   const std::vector<Step>& steps = program_.steps;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    slots_[i].is_undone = steps[i].kind == Kind::spread && std::ranges::count(program_.results, i) == 0;
-    if (steps[i].kind == Kind::apply) slots_[i].by_rows = rows_loop(steps[i].op, std::nullopt, computed_in(steps[i]));
+    if (steps[i].kind == Kind::spread) slots_[i].is_undone = std::ranges::count(program_.results, i) == 0;
+    if (steps[i].kind == Kind::apply && slots_[i].by_rows == nullptr)
+      slots_[i].by_rows = rows_loop(steps[i].op, std::nullopt, steps[i].type);
     for (int which = 0; which < 3; ++which) {
-      const int operand = steps[i].operands[which];
+      const int operand = slots_[i].operands[which];
       if (operand >= 0 && (which != 1 || slots_[i].by_rows == nullptr)) slots_[operand].is_undone = false;
     }
   }
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (slots_[i].by_rows != nullptr && !slots_[steps[i].operands[1]].is_undone) slots_[i].by_rows = nullptr;
+    if (slots_[i].by_rows != nullptr && !slots_[slots_[i].operands[1]].is_undone) slots_[i].by_rows = nullptr;
   }
 }
 
@@ -119,7 +146,7 @@ void Evaluator::leave_spreads_undone() {
 void Evaluator::chain_steps() {
   const std::vector<Step>& steps = program_.steps;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].kind != Kind::apply) continue;
+    if (steps[i].kind != Kind::apply || slots_[i].is_undone) continue;
     Slot& second = slots_[i];
     Slot& first = slots_[second.operands[0]];
     const Step& before = steps[second.operands[0]];
@@ -133,7 +160,7 @@ void Evaluator::chain_steps() {
     second.operands = {first.operands[0], first.operands[1], second.operands[1]};
     second.loop = loop;
     second.by_rows = by_rows;
-    first = {.operands = {-1, -1, -1}, .is_undone = true};
+    first = Slot::taken_over();
   }
 }
 

@@ -41,13 +41,15 @@ class Evaluator {
 
  private:
   struct Slot {
+    static Slot taken_over() { return {.operands = {-1, -1, -1}, .is_undone = true}; }
+
     /// Where the step's values for the current tile are.
     void* value = nullptr;
     /// The step's, unless it has taken over the step before it.
     std::array<int, 3> operands{};
     int readers = 0;
     StepLoop loop = nullptr;
-    /// If its later operands are spreads that have been left undone, with one value for each row.
+    /// If its second operand is a spread that has been left undone, with one value for each row.
     RowsLoop by_rows = nullptr;
     /// Such a spread, or a step that has been taken over.
     bool is_undone = false;
@@ -61,10 +63,8 @@ class Evaluator {
     bool uniform = false;
   };
 
-  [[nodiscard]] Type computed_in(const Step& step) const {
-    return program_.steps[step.operands[traits_of(step.op).operands - 1]].type;
-  }
   void choose_loops(i64 row_length);
+  void find_single_places();
   void leave_spreads_undone();
   void chain_steps();
   int assign_buffers(bool detach_results);

@@ -230,11 +230,11 @@ StepLoop find_chain_loop(Op first, Op second, Type type) {
   return (type == Type::f32 ? chain_loop_in<f32> : chain_loop_in<f64>)(first, second);
 }
 
-template <class T, auto Function, class Result = T>
+template <class T, auto Function>
 void each_row(void* result, const void* a, const void* b, const void* c, int rows, int length) {
   constexpr bool takes_three = std::is_invocable_v<decltype(Function), T, T, T>;
   for (int row = 0; row < rows; ++row) {
-    Result* const to = static_cast<Result*>(result) + i64{row} * length;
+    T* const to = static_cast<T*>(result) + i64{row} * length;
     const T* const from = static_cast<const T*>(a) + i64{row} * length;
     const T second = static_cast<const T*>(b)[row];
     [[maybe_unused]] const T third = takes_three ? static_cast<const T*>(c)[row] : 0;
@@ -250,7 +250,20 @@ void each_row(void* result, const void* a, const void* b, const void* c, int row
 }
 
 template <class T>
+void replace_one(void* result, const void* a, const void* places, const void* c, int rows, int length) {
+  for (i64 row = 0, first = 0; row < rows; ++row, first += length) {
+    const i64 place = static_cast<const i64*>(places)[row];
+    const bool is_inside = place >= 0 && place < length;
+    const T own = static_cast<const T*>(is_inside ? c : a)[first + (is_inside ? place : 0)];
+    T* const to = static_cast<T*>(result) + first;
+    if (result != a) std::memcpy(to, static_cast<const T*>(a) + first, length * sizeof(T));
+    to[is_inside ? place : 0] = own;
+  }
+}
+
+template <class T>
 RowsLoop rows_loop_in(Op which, std::optional<Op> then) {
+  if (which == Op::equal && then == Op::where) return replace_one<T>;
   if (then) {
     const bool scales = which == Op::subtract && then == Op::multiply;
     return scales ? each_row<T, chained<T, op::subtract<T>, op::multiply<T>>> : nullptr;
@@ -261,7 +274,6 @@ RowsLoop rows_loop_in(Op which, std::optional<Op> then) {
 }
 
 RowsLoop find_rows_loop(Op which, std::optional<Op> then, Type type) {
-  if (which == Op::equal && !then && type == Type::i64) return each_row<i64, op::equal<i64>, u8>;
   if (type != Type::f32 && type != Type::f64) return nullptr;
   return (type == Type::f32 ? rows_loop_in<f32> : rows_loop_in<f64>)(which, then);
 }

@@ -176,6 +176,18 @@ TEST(FusedRowsOnCpu, KeepTheirLanesFromTileToTile) {
   for (std::size_t part = 0; part < 12; ++part) check_formula(part, many_tiles[part % 4], Device::cpu());
 }
 
+TEST(FusedRowsOnCpu, ReplaceOnePlaceOfEachRow) {
+  Tensor<float> x({300, 100}, Device::cpu());
+  assign(x, sin(cast<float>(iota())));
+  // Some places lie outside their rows.
+  const auto place = argmax(x, axes(-1).keep()) * 2 - 50;
+  const Tensor<float> doubled(where(iota(100) == Tensor(place), x, x * 2));
+  const Tensor<float> kept(where(iota(100) == Tensor(place), x * 2, x));
+  EXPECT_TRUE(compare(Tensor<float>(where(iota(100) == place, x * 2, x)), kept).equal());
+  assign(x, where(iota(100) == place, x, x * 2));
+  EXPECT_TRUE(compare(x, doubled).equal());
+}
+
 VEXACT_SUITE(RowFormulas, both_devices);
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
