@@ -98,6 +98,11 @@ std::optional<Graph> value_of(std::string_view call, std::span<const Graph> oper
   return rows && as ? rows->cast(*as) : rows;
 }
 
+Operand operand_in(nb::handle expression) {
+  static const nb::handle name = PyUnicode_InternFromString("_operand");
+  return nb::cast<Operand>(expression.attr(name));
+}
+
 /// The package repeats what is refused here, by which time integer results of a stage may have overwritten its
 /// operands.
 bool can_be_repeated(const Graph& value) { return !value.has_stages(); }
@@ -148,11 +153,12 @@ struct Shortcut {
   [[nodiscard]] bool assign(nb::handle out, nb::handle expression, nb::handle stream, nb::handle threads) const {
     Keywords given;
     if (!given.read("stream", stream, stream_kind) || !given.read("threads", threads, stream_kind)) return false;
+    if (!can_be_repeated(operand_in(expression).graph)) return false;
     given.out = out;
     return unless_refused([&] {
       const std::optional<Operand> value = held_by(expression, given);
       const std::optional<Operand> output = borrowed(out, given, true);
-      if (!value || !output || !can_be_repeated(value->graph)) return false;
+      if (!value || !output) return false;
       prepare_for(*output);
       write(*output, value->graph, given);
       return true;
@@ -183,10 +189,9 @@ struct Shortcut {
 
   /// An expression's operand, if it has no masks or labels, and its arrays are plain ones that have not moved.
   [[nodiscard]] std::optional<Operand> held_by(nb::handle expression, const Keywords& given) const {
-    static const nb::handle operand_of = PyUnicode_InternFromString("_operand");
     static const nb::handle sources_of = PyUnicode_InternFromString("_sources");
     static const nb::handle labels_of = PyUnicode_InternFromString("_labels");
-    auto operand = nb::cast<Operand>(expression.attr(operand_of));
+    Operand operand = operand_in(expression);
     if (operand.has_masks() || !nb::cast<nb::dict>(expression.attr(labels_of)).empty()) return std::nullopt;
     for (const auto [id, source] : nb::cast<nb::dict>(expression.attr(sources_of))) {
       const std::optional<Operand> now = borrowed(source[0], given, false);

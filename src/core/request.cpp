@@ -78,8 +78,10 @@ Request::Request(std::span<const Graph> operands, const Graph* where, Work work,
   choose_types(operands);
 
   // Planning would find the same, but take as long as a short call.
-  if (!masked && x.type() == x_wide && y.type() == y_wide && read_as_it_is(x, arrays[0]) && read_as_it_is(y, arrays[1]))
-    return;
+  if (!masked && x.type() == x_wide && y.type() == y_wide && read_as_it_is(x, arrays[0])) {
+    arrays[1] = arrays[0];
+    if (!is_pair() || read_as_it_is(y, arrays[1])) return;
+  }
   plan.emplace(widened(operands, where), std::span<const Layout>(), shaped.shape(), Plan::Wishes{.indexed = indexed});
   if (masked) return;
   const std::optional<Array> first = array_of(*plan, plan->program.results.front(), device);

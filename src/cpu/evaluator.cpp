@@ -44,6 +44,19 @@ void pick(const Table& table, const i64* indices, const i64* offsets, Word missi
   }
 }
 
+/// A `RowsLoop` that gives a, but c's element at one place in each row.
+template <class T>
+void replace_one(void* result, const void* a, const void* places, const void* c, int rows, int length) {
+  for (i64 row = 0, first = 0; row < rows; ++row, first += length) {
+    const i64 place = static_cast<const i64*>(places)[row];
+    const bool is_inside = place >= 0 && place < length;
+    const T own = static_cast<const T*>(is_inside ? c : a)[first + (is_inside ? place : 0)];
+    T* const to = static_cast<T*>(result) + first;
+    if (result != a) std::memcpy(to, static_cast<const T*>(a) + first, length * sizeof(T));
+    to[is_inside ? place : 0] = own;
+  }
+}
+
 }  // namespace
 
 bool reads_little(const Program& program) {
@@ -108,6 +121,7 @@ void Evaluator::find_single_places() {
   const std::vector<Step>& steps = program_.steps;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (steps[i].kind != Kind::apply || steps[i].op != Op::where) continue;
+    if (steps[i].type != Type::f32 && steps[i].type != Type::f64) continue;
     const auto [condition, x, y] = steps[i].operands;
     if (steps[condition].kind != Kind::apply || steps[condition].op != Op::equal) continue;
     const int counter = steps[condition].operands[0];
@@ -118,8 +132,7 @@ void Evaluator::find_single_places() {
     }
     const Layout& counted = program_.inputs[steps[counter].input];
     if (!counted.is_index || counted.axes.back().stride != 1) continue;
-    slots_[i].by_rows = rows_loop(Op::equal, Op::where, steps[i].type);
-    if (slots_[i].by_rows == nullptr) continue;
+    slots_[i].by_rows = steps[i].type == Type::f32 ? replace_one<f32> : replace_one<f64>;
     slots_[i].operands = {y, place, x};
     slots_[condition] = Slot::taken_over();
   }

@@ -250,20 +250,7 @@ void each_row(void* result, const void* a, const void* b, const void* c, int row
 }
 
 template <class T>
-void replace_one(void* result, const void* a, const void* places, const void* c, int rows, int length) {
-  for (i64 row = 0, first = 0; row < rows; ++row, first += length) {
-    const i64 place = static_cast<const i64*>(places)[row];
-    const bool is_inside = place >= 0 && place < length;
-    const T own = static_cast<const T*>(is_inside ? c : a)[first + (is_inside ? place : 0)];
-    T* const to = static_cast<T*>(result) + first;
-    if (result != a) std::memcpy(to, static_cast<const T*>(a) + first, length * sizeof(T));
-    to[is_inside ? place : 0] = own;
-  }
-}
-
-template <class T>
 RowsLoop rows_loop_in(Op which, std::optional<Op> then) {
-  if (which == Op::equal && then == Op::where) return replace_one<T>;
   if (then) {
     const bool scales = which == Op::subtract && then == Op::multiply;
     return scales ? each_row<T, chained<T, op::subtract<T>, op::multiply<T>>> : nullptr;

@@ -21,8 +21,7 @@ StepLoop chain_loop(Op first, Op second, Type computed_in);
 /// The same over `rows` stretches of `length`, where b and c have one element for each.
 using RowsLoop = void (*)(void* result, const void* a, const void* b, const void* c, int rows, int length);
 
-/// Null unless it subtracts, multiplies or divides floats, or subtracts and `then` multiplies them. With `equal` and
-/// then `where`, b is a place in each row, at which the element is c's and not a's.
+/// Null unless it subtracts, multiplies or divides floats, or subtracts and `then` multiplies them.
 RowsLoop rows_loop(Op op, std::optional<Op> then, Type computed_in);
 
 /// Fills each of `rows` stretches of `length` with its own element, of `width` bytes.
